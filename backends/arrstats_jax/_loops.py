@@ -1,0 +1,54 @@
+"""JAX's forms of the loop primitives, which a trace does not unroll."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from arrstats._core._config import Settings, settings
+from arrstats._core._types import Array, Arrays
+from arrstats._primitives._loops import (
+    block_length,
+    invert_permutations,
+    map_range,
+    staged,
+    sum_range,
+)
+
+
+@staged.register("jax", always=True)
+def _staged(arrays: Arrays, function: Callable[..., Array], *static: Any) -> Array:
+    return _jitted(function, static, settings())(arrays)
+
+
+@functools.lru_cache(maxsize=1024)
+def _jitted(function: Callable[..., Array], static: tuple[Any, ...], traced_with: Settings) -> Any:
+    """One jitted function for each value of the settings, since a trace reads them."""
+    return jax.jit(lambda arrays: function(arrays, *static))
+
+
+@map_range.register("jax", always=True)
+def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cost: int) -> Array:
+    blocks = -(-count // block_length(like[0], cost))
+    if blocks == 1:
+        return function(jnp.arange(count))
+    indices = jnp.minimum(jnp.arange(blocks * -(-count // blocks)), count - 1)
+    results = jax.lax.map(function, indices.reshape(blocks, -1))
+    return results.reshape(-1, *results.shape[2:])[:count]
+
+
+@sum_range.register("jax", always=True)
+def _sum_range(like: Arrays, function: Callable[[Any], Array], count: int) -> Array:
+    term = jax.checkpoint(function)  # a gradient would otherwise keep every term's temporaries
+    return jax.lax.fori_loop(0, count, lambda i, total: total + term(i), jnp.zeros_like(like[0]))
+
+
+@invert_permutations.register("jax", always=True)
+def _invert_permutations(rows: Arrays) -> Array:
+    def invert(row: Array) -> Array:
+        places = jnp.arange(len(row), dtype=row.dtype)
+        return jnp.zeros_like(row).at[row].set(places, unique_indices=True)
+
+    return jax.vmap(invert)(rows[0])

@@ -1,0 +1,10 @@
+"""CPU kernels, written with numba. Importing this package registers them for NumPy arrays."""
+
+import numba
+
+from arrstats_numba import _loops, _window_order, _window_ranks, _window_reduce  # noqa: F401
+from arrstats_numba._pool import thread_limit
+
+
+def route() -> str:
+    return f"numba {numba.__version__} kernels on up to {thread_limit()} threads"

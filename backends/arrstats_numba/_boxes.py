@@ -1,0 +1,53 @@
+"""Cut an ``(outer, n, inner)`` array into boxes, one for each part of a kernel's work."""
+
+from math import prod
+from typing import Any, TypeAlias
+
+from arrstats._core._types import Shape
+from arrstats_numba._compile import helper
+from arrstats_numba._lanes import LANES
+
+Triple: TypeAlias = tuple[int, int, int]
+
+# In nanoseconds of estimated work. Less than the first does not repay waking a thread.
+_SHORTEST_PART, _LONGEST_PART = 35_000, 500_000
+_PARTS_TO_BALANCE = 16
+
+
+def cut(shape: Shape, cost: float, shortest: int, multiple: int = 1) -> tuple[Triple, int]:
+    """The shape of a box and the number of boxes, if an output takes `cost` nanoseconds.
+
+    A series is only cut into pieces of about `shortest` samples or more, since each piece has
+    to read the window before it. Their length is a multiple of `multiple`.
+    """
+    outer, n, inner = shape
+    work = prod(shape) * cost
+    if work < 2 * _SHORTEST_PART:
+        return (outer, n, inner), 1
+    size = int(min(max(work / _PARTS_TO_BALANCE, _SHORTEST_PART), _LONGEST_PART) / cost) + 1
+    length = _even(n, max(size // inner, shortest), multiple)
+    columns = _even(inner, max(size // length, 2 * LANES), LANES)
+    rows = _even(outer, max(size // (length * columns), 1), 1)
+    box = rows, length, columns
+    return box, prod(-(-whole // piece) for whole, piece in zip(shape, box, strict=True))
+
+
+def _even(total: int, wanted: int, multiple: int) -> int:
+    """The size of near-equal pieces, of which there are one or an even number."""
+    pieces = max(1, round(total / wanted))
+    pieces += pieces % 2 if pieces > 1 else 0
+    return min(total, -(-total // (pieces * multiple)) * multiple)
+
+
+@helper
+def find_box(shape: Any, box: Triple, part: int) -> tuple[Triple, Triple]:
+    """The first index of a part's box, and its shape within the array."""
+    across, along = -(-shape[2] // box[2]), -(-shape[1] // box[1])
+    row, start, column = part // across // along, part // across % along, part % across
+    row, start, column = row * box[0], start * box[1], column * box[2]
+    size = (
+        min(box[0], shape[0] - row),
+        min(box[1], shape[1] - start),
+        min(box[2], shape[2] - column),
+    )
+    return (row, start, column), size

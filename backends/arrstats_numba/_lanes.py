@@ -1,0 +1,237 @@
+"""`Lanes`: a SIMD vector that numba treats as a number, so formulas run on eight series at once.
+
+Lanes live in flat arrays, `LANES` elements to a row. Loops over a series carry a dependency
+from sample to sample, which no compiler vectorises; across series there is none.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+_INDEX, _WORD = ir.IntType(32), ir.IntType(64)
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+MASK, DOUBLES = Lanes(types.boolean), Lanes(types.float64)
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        element = ir.IntType(1) if kind == MASK else manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+def common(*kinds: Any) -> Any:
+    """The type that mixed lanes and scalars are converted to."""
+    lanes = [kind for kind in kinds if isinstance(kind, Lanes)]
+    return max(lanes, key=lambda kind: getattr(kind.dtype, "bitwidth", 0), default=types.float64)
+
+
+def convert(context: Any, builder: Any, value: Any, source: Any, target: Any) -> Any:
+    if not isinstance(target, Lanes):
+        return context.cast(builder, value, source, target)
+    vector = context.get_value_type(target)
+    if not isinstance(source, Lanes):
+        scalar = context.cast(builder, value, source, target.dtype)
+        return _shuffle(
+            builder, builder.insert_element(vector(None), scalar, _INDEX(0)), [0] * LANES
+        )
+    if source == target:
+        return value
+    return (builder.fpext if target == DOUBLES else builder.fptrunc)(value, vector)
+
+
+def _shuffle(builder: Any, a: Any, picks: list[int], b: Any = None) -> Any:
+    return builder.shuffle_vector(a, b or a, ir.VectorType(_INDEX, len(picks))(picks))
+
+
+def _define(function: Any, emit: Callable[..., Any], result: Any = None) -> None:
+    @type_callable(function)
+    def typing(context: Any) -> Any:
+        return lambda a, b: (result or common(a, b)) if isinstance(common(a, b), Lanes) else None
+
+    @lower_builtin(function, Lanes, Lanes)
+    @lower_builtin(function, Lanes, types.Number)
+    @lower_builtin(function, Lanes, types.Boolean)
+    @lower_builtin(function, types.Number, Lanes)
+    def lowering(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = common(*signature.args)
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(convert(context, builder, v, source, kind) for v, source in pairs))
+
+
+def _arithmetic(instruction: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"])
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _arithmetic(_instruction))
+for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _define(getattr(operator, _name), _comparison(_symbol), MASK)
+_define(operator.and_, ir.IRBuilder.and_)
+_define(operator.or_, ir.IRBuilder.or_)
+
+
+@type_callable(operator.neg)
+def _type_negation(context: Any) -> Any:
+    return lambda a: a if isinstance(a, Lanes) else None
+
+
+@lower_builtin(operator.neg, Lanes)
+def _negate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.fneg(values[0])
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
+    """A pointer to `width` elements of a contiguous array of any shape, from a flat index."""
+    array = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        for end in (index, builder.add(index, _WORD(width - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    element = builder.gep(array.data, [index])
+    vector = ir.VectorType(context.get_data_type(kind.dtype), width)
+    return element if width == 1 else builder.bitcast(element, vector.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The lanes that start at a flat index."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, *values, LANES), align=1)
+
+    return Lanes(array.dtype)(array, types.int64), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write lanes, or a scalar to every lane, from a flat index on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = convert(context, builder, values[2], value, Lanes(array.dtype))
+        builder.store(vector, _address(context, builder, array, *values[:2], LANES), align=1)
+
+    return types.void(array, types.int64, value), emit
+
+
+@intrinsic
+def widen(typing: Any, value: Any) -> Any:
+    """Lanes of float64 from lanes or a scalar; or a tuple of them from a tuple."""
+    many = isinstance(value, types.BaseTuple)
+    result = types.UniTuple(DOUBLES, len(value)) if many else DOUBLES
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if not many:
+            return convert(context, builder, values[0], value, DOUBLES)
+        items = zip(cgutils.unpack_tuple(builder, values[0]), value, strict=True)
+        widened = [convert(context, builder, item, kind, DOUBLES) for item, kind in items]
+        return context.make_tuple(builder, result, widened)
+
+    return result(value), emit
+
+
+@intrinsic
+def load_fields(typing: Any, array: Any, index: Any, step: Any, like: Any) -> Any:
+    """A tuple of the type of `like`, whose items lie `step` elements apart."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = _fields(context, builder, array, *values[:3], like)
+        return context.make_tuple(builder, like, [builder.load(p, align=1) for p in places])
+
+    return like(array, types.int64, types.int64, like), emit
+
+
+@intrinsic
+def store_fields(typing: Any, array: Any, index: Any, step: Any, fields: Any) -> Any:
+    """Write the items of a tuple `step` elements apart."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = _fields(context, builder, array, *values[:3], fields)
+        for item, place in zip(cgutils.unpack_tuple(builder, values[3]), places, strict=True):
+            builder.store(item, place, align=1)
+
+    return types.void(array, types.int64, types.int64, fields), emit
+
+
+def _fields(
+    context: Any, builder: Any, kind: Any, array: Any, index: Any, step: Any, fields: Any
+) -> list[Any]:
+    width = LANES if isinstance(fields.dtype, Lanes) else 1
+    indices = (builder.add(index, builder.mul(step, _WORD(k))) for k in range(len(fields)))
+    return [_address(context, builder, kind, array, index, width) for index in indices]
+
+
+@intrinsic
+def gather(typing: Any, array: Any, rows: Any) -> Any:
+    """Each lane's element from its own row."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = builder.fptosi(values[1], ir.VectorType(_INDEX, LANES))
+        result = context.get_value_type(signature.return_type)(None)
+        for lane in range(LANES):
+            row = builder.zext(builder.extract_element(whole, _INDEX(lane)), _WORD)
+            index = builder.add(builder.mul(row, _WORD(LANES)), _WORD(lane))
+            element = builder.load(_address(context, builder, array, values[0], index, 1))
+            result = builder.insert_element(result, element, _INDEX(lane))
+        return result
+
+    return Lanes(array.dtype)(array, rows), emit
+
+
+@intrinsic
+def move(typing: Any, source: Any, start: Any, target: Any, end: Any) -> Any:
+    """Copy one element, from one flat index to another."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        element = builder.load(_address(context, builder, source, *values[:2], 1))
+        builder.store(element, _address(context, builder, target, *values[2:], 1))
+
+    return types.void(source, types.int64, target, types.int64), emit
+
+
+@intrinsic
+def transpose(typing: Any, source: Any, starts: Any, target: Any, ends: Any) -> Any:
+    """Copy a 4 x 4 block, transposed. `starts` and `ends` are the flat indices of its rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def rows(kind: Any, array: Any, indices: Any) -> list[Any]:
+            flat = cgutils.unpack_tuple(builder, indices)
+            return [_address(context, builder, kind, array, index, 4) for index in flat]
+
+        a, b, c, d = (builder.load(row, align=1) for row in rows(source, *values[:2]))
+        halves = [[0, 4, 2, 6], [1, 5, 3, 7]]
+        pairs = [(_shuffle(builder, a, h, b), _shuffle(builder, c, h, d)) for h in halves]
+        columns = [
+            _shuffle(builder, p, h, q) for h in ([0, 1, 4, 5], [2, 3, 6, 7]) for p, q in pairs
+        ]
+        for column, row in zip(columns, rows(target, *values[2:]), strict=True):
+            builder.store(column, row, align=1)
+
+    four = types.UniTuple(types.int64, 4)
+    return types.void(source, four, target, four), emit
+
+
+@intrinsic
+def add_lanes(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = (builder.extract_element(values[0], _INDEX(lane)) for lane in range(LANES))
+        return functools.reduce(builder.fadd, items)
+
+    return lanes.dtype(lanes), emit

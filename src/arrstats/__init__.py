@@ -1,0 +1,26 @@
+"""Fast, accurate statistics on NumPy, JAX and CuPy arrays."""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from arrstats._core._config import config
+from arrstats._core._report import show_backends
+
+if TYPE_CHECKING:
+    from arrstats import sliding
+
+__version__ = "0.1.0"
+__all__ = ["config", "show_backends", "sliding"]
+
+_TOPICS = ("sliding",)
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in _TOPICS:
+        return import_module(f"arrstats.{name}")
+    raise AttributeError(f"module 'arrstats' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

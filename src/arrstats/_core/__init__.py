@@ -1,0 +1,1 @@
+"""Input handling, dispatch and configuration."""

@@ -1,0 +1,109 @@
+"""Turn data as users hold it into floating arrays of one library."""
+
+import sys
+from numbers import Number
+from typing import Any
+
+import array_api_compat
+import numpy as np
+from array_api_compat import device
+
+from arrstats._core._libraries import library_of, namespace
+from arrstats._core._types import Array, ArrayLike, Arrays, DType
+
+_NATIVE_FLOATS = frozenset({np.dtype(np.float32), np.dtype(np.float64)})
+
+
+def as_floating(x: ArrayLike, name: str = "x") -> Array:
+    """Return `x` as a float32 or float64 array in which every missing entry is NaN."""
+    if type(x) is np.ndarray and x.dtype in _NATIVE_FLOATS and x.flags.aligned:
+        return x
+    if not is_foreign_array(x, name):
+        return _as_numpy_floating(x, name)
+    xp = namespace(x)
+    if x.dtype == xp.float32 or x.dtype == xp.float64:
+        return x
+    if xp.isdtype(x.dtype, "real floating"):
+        return xp.astype(x, xp.float32)
+    if not xp.isdtype(x.dtype, ("integral", "bool")):
+        raise TypeError(f"{name} must hold real numbers, got dtype {x.dtype}.")
+    return xp.astype(x, widest_float(x))
+
+
+def as_floating_pair(x: ArrayLike, y: ArrayLike) -> Arrays:
+    """Return `x` and `y` as floating arrays of one library, shape and dtype."""
+    x, y = as_floating(x), as_floating(y, "y")
+    check_same_library(x, y, "y")
+    if x.shape != y.shape:
+        raise ValueError(f"x and y must have the same shape, got {x.shape} and {y.shape}.")
+    if x.dtype == y.dtype:
+        return x, y
+    xp = namespace(x)
+    return xp.astype(x, xp.float64, copy=False), xp.astype(y, xp.float64, copy=False)
+
+
+def check_same_library(x: Array, other: Array, name: str) -> None:
+    ours, theirs = library_of(x).name, library_of(other).name
+    if ours != theirs:
+        raise TypeError(
+            f"x and {name} must come from one array library, got {ours} and {theirs}. "
+            "Convert one of them; lists and data frames count as numpy."
+        )
+    # JAX places its own operands, and they may have no device yet.
+    if ours != "jax" and x.device != other.device:
+        raise ValueError(f"x and {name} must be on one device, got {x.device} and {other.device}.")
+
+
+def is_foreign_array(x: ArrayLike, name: str) -> bool:
+    """Whether `x` is an array that NumPy must not convert."""
+    if isinstance(x, np.ndarray | np.generic):
+        return False
+    if array_api_compat.is_dask_array(x):
+        raise TypeError(f"{name} must be in memory, got a Dask array. Call its compute() first.")
+    return bool(array_api_compat.is_array_api_obj(x))
+
+
+def widest_float(like: Array) -> DType:
+    """float64, unless the device of `like` has none, as in JAX's 32-bit mode."""
+    info = namespace(like).__array_namespace_info__()
+    floats = info.dtypes(kind="real floating", device=device(like))
+    return floats.get("float64", floats["float32"])
+
+
+def nans(shape: tuple[int, ...], like: Array) -> Array:
+    return namespace(like).full(shape, np.nan, dtype=like.dtype, device=device(like))
+
+
+def as_numpy(x: ArrayLike, name: str) -> tuple[Array, Array | None]:
+    """Return `x` as a NumPy array, and a mask of missing entries that are not plain NaN."""
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        raise ValueError(f"{name} must be rectangular: {error}") from error
+    missing = np.ma.getmaskarray(x) if _is_masked(x) else None
+    if array.dtype == object:
+        absent = np.asarray(np.frompyfunc(_is_missing, 1, 1)(array), dtype=bool)
+        missing = absent if missing is None else missing | absent
+    return array, missing
+
+
+def _as_numpy_floating(x: ArrayLike, name: str) -> Array:
+    array, missing = as_numpy(x, name)
+    narrow = array.dtype.name in ("float16", "bfloat16", "float32")
+    if not narrow and array.dtype.kind not in "biufO":
+        raise TypeError(f"{name} must hold real numbers, got dtype {array.dtype}.")
+    if missing is not None:
+        array = np.where(missing, np.nan, array)
+    if array.dtype == object:
+        for kind in set(map(type, array.flat)):
+            if not issubclass(kind, Number | np.bool) or issubclass(kind, complex):
+                raise TypeError(f"{name} must hold real numbers, got a {kind.__name__}.")
+    return np.require(array, np.float32 if narrow else np.float64, "A")
+
+
+def _is_masked(x: ArrayLike) -> bool:
+    return "numpy.ma" in sys.modules and isinstance(x, np.ma.MaskedArray)
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)

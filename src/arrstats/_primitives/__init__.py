@@ -1,0 +1,1 @@
+"""The hot loops. Each is defined by an array-API reference; backends register kernels."""

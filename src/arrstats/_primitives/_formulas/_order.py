@@ -1,0 +1,49 @@
+"""Statistics of a sorted window: ``statistic(xp, kth, window, count, parameters)``.
+
+``kth(window, k)`` is the window's k-th smallest sample, counting from 0. Each route has its own
+kind of window. All of them sort gaps last, as infinity, and clamp `k` to the window.
+"""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any, TypeAlias
+
+from arrstats._core._types import Namespace
+from arrstats._primitives._formulas import Value, Values, formula
+
+Kth: TypeAlias = Callable[[Any, Value], Value]
+OrderStatistic: TypeAlias = Callable[[Namespace, Kth, Any, Value, Values], Value]
+
+
+@formula
+def sortable(xp: Namespace, value: Value) -> Value:
+    return xp.where(value < inf, value, inf)
+
+
+@formula
+def bracket(xp: Namespace, kth: Kth, window: Any, count: Value, q: Value) -> Values:
+    """The two samples around a quantile, and the weight of the upper one."""
+    position = q * (count - 1.0)
+    below = xp.floor(position)
+    return kth(window, below), kth(window, xp.ceil(position)), position - below
+
+
+@formula
+def interpolate(xp: Namespace, low: Value, high: Value, weight: Value) -> Value:
+    # Weighting both ends cannot overflow, and an infinite end gives infinity, not NaN.
+    return xp.where(low == high, low, (1.0 - weight) * low + weight * high)
+
+
+@formula
+def quantile(xp: Namespace, kth: Kth, window: Any, count: Value, parameters: Values) -> Value:
+    low, high, weight = bracket(xp, kth, window, count, parameters[0])
+    return interpolate(xp, low, high, weight)
+
+
+@formula
+def iqr(xp: Namespace, kth: Kth, window: Any, count: Value, parameters: Values) -> Value:
+    a, b, first = bracket(xp, kth, window, count, 0.25)
+    c, d, third = bracket(xp, kth, window, count, 0.75)
+    origin = xp.where(xp.abs(b) < inf, b, 0.0)  # takes an offset out before anything is rounded
+    upper = interpolate(xp, c - origin, d - origin, third)
+    return upper - interpolate(xp, a - origin, b - origin, first)

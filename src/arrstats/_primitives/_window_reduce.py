@@ -1,0 +1,80 @@
+"""Window statistics that follow from a mergeable summary."""
+
+from math import inf
+
+from array_api_compat import device
+
+from arrstats._core._arrays import widest_float
+from arrstats._core._dispatch import primitive
+from arrstats._core._libraries import namespace
+from arrstats._core._types import Array, Arrays, Namespace
+from arrstats._primitives._formulas import Values
+from arrstats._primitives._formulas._summary import Reduction, Summary
+from arrstats._primitives._windows import delay, finished
+
+_LEAST_UNIT, _GREATEST_UNIT = -120, 120  # as powers of two that float32 can hold and invert
+
+
+@primitive
+def window_reduce(
+    series: Arrays, window: int, min_count: int, reduction: Reduction, parameters: Values
+) -> Array:
+    """A reduction of each window, in O(n log window): two windows make one of twice the size."""
+    xp, summary = namespace(series[0]), reduction.summary
+    samples = tuple(xp.astype(x, widest_float(x), copy=False) for x in series)
+    # Without float64, powers of ordinary data overflow. So each summary has its own units.
+    narrow = samples[0].dtype == xp.float32 and summary.degrees
+    units = _units(xp, samples) if narrow else ()
+    empty = tuple(xp.full_like(samples[0], field) for field in summary.empty)
+    single = summary.push(xp, empty, _in_units(samples, units)), units
+    current, size = single, 1
+    for digit in f"{window:b}"[1:]:
+        current, size = _join(xp, summary, current, current, size), 2 * size
+        if digit == "1":
+            current, size = _join(xp, summary, current, single, size), size + 1
+    state, units = current
+    result = reduction.finish(xp, state, _in_units(samples, units), parameters)
+    for _ in range(reduction.degree if narrow else 0):
+        result = result * units[0]
+    return finished(result, series, window, min_count)
+
+
+def _join(
+    xp: Namespace,
+    summary: Summary,
+    recent: tuple[Values, Values],
+    earlier: tuple[Values, Values],
+    steps: int,
+) -> tuple[Values, Values]:
+    """Merge each summary with the one that ends `steps` samples earlier."""
+    a, a_units = recent
+    b = tuple(delay(f, steps, empty) for f, empty in zip(earlier[0], summary.empty, strict=True))
+    b_units = tuple(delay(unit, steps, 2.0**_LEAST_UNIT) for unit in earlier[1])
+    units = tuple(map(xp.maximum, a_units, b_units))
+    for degrees, unit, a_unit, b_unit in zip(summary.degrees, units, a_units, b_units):  # noqa: B905
+        a, b = _rescale(a, degrees, a_unit / unit), _rescale(b, degrees, b_unit / unit)
+    return summary.settle(xp, summary.merge(xp, a, b)), units
+
+
+def _units(xp: Namespace, samples: Values) -> Values:
+    """A power of two near each sample's magnitude, so that scaling by it is exact."""
+    exponents = range(_LEAST_UNIT, _GREATEST_UNIT + 1)
+    powers = xp.asarray([2.0**k for k in exponents], dtype=xp.float32, device=device(samples[0]))
+    usable = (xp.abs(samples[0]) < inf) & (xp.abs(samples[-1]) < inf)
+
+    def unit(x: Array) -> Array:
+        exponent = xp.clip(xp.log2(xp.where(usable, xp.abs(x), 0.0)), exponents[0], exponents[-1])
+        index = xp.astype(exponent - _LEAST_UNIT, xp.int32)
+        return xp.reshape(xp.take(powers, xp.reshape(index, (-1,))), x.shape)
+
+    return tuple(map(unit, samples))
+
+
+def _in_units(samples: Values, units: Values) -> Values:
+    return (
+        tuple(x * (1 / unit) for x, unit in zip(samples, units, strict=True)) if units else samples
+    )
+
+
+def _rescale(state: Values, degrees: tuple[int, ...], factor: Array) -> Values:
+    return tuple(f * factor**k if k else f for f, k in zip(state, degrees, strict=True))
