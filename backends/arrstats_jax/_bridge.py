@@ -90,7 +90,10 @@ def _add(typing: Any, job: Any, field: Any, amount: Any) -> Any:
 def _drain(job: int) -> None:
     """Run unclaimed parts. A late thread finds none, and so never reads the expired frame."""
     record = _words(job)
-    while (part := _add(job, _CLAIMED, 1)) < record[_PARTS]:
+    while True:
+        part = _add(job, _CLAIMED, 1)
+        if part >= record[_PARTS]:
+            return
         _add(job, _FAILED, _call(record[_RUN], (record[_FRAME], part)))
         _add(job, _DONE, 1)
 
@@ -119,15 +122,16 @@ def _handle(request: Any) -> int:
         out = _words(_words(_words(frame + FRAME_RESULTS)[0])[0] + BUFFER_DATA)[0]
         _madvise(out + -out % _HUGE_PAGE, header[_OUTPUT_BYTES] - -out % _HUGE_PAGE, _MADV_HUGEPAGE)
     failed = 1
-    if job := _calloc(_RECORD_WORDS, 8):
+    job, parts = _calloc(_RECORD_WORDS, 8), header[_PART_COUNT]
+    if job:
         record = _words(job)
-        record[_FRAME], record[_RUN], record[_PARTS] = frame, run, header[_PART_COUNT]
+        record[_FRAME], record[_RUN], record[_PARTS] = frame, run, parts
         record[_OWNERS] = header[_HELPERS] + 1
         for _ in range(header[_HELPERS]):
             if _call(_words(api + API_SCHEDULE)[0], (SCHEDULE_ARGS_SIZE, 0, context, helper, job)):
                 _release(job)  # XLA has no pool
         _drain(job)
-        while _add(job, _DONE, 0) < record[_PARTS]:  # only waits for parts that are running
+        while _add(job, _DONE, 0) < parts:  # only waits for parts that are running
             _yield()
         failed = record[_FAILED]
         _release(job)

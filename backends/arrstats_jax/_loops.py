@@ -11,8 +11,10 @@ from arrstats._core._config import Settings, settings
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._loops import (
     block_length,
+    delayed,
     invert_permutations,
     map_range,
+    scan,
     staged,
     sum_range,
 )
@@ -43,6 +45,24 @@ def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cos
 def _sum_range(like: Arrays, function: Callable[[Any], Array], count: int) -> Array:
     term = jax.checkpoint(function)  # a gradient would otherwise keep every term's temporaries
     return jax.lax.fori_loop(0, count, lambda i, total: total + term(i), jnp.zeros_like(like[0]))
+
+
+@scan.register("jax", always=True)
+def _scan(state: Arrays, step: Any, items: Any) -> Any:
+    if isinstance(items, list):
+        if not items:
+            return NotImplemented
+        items = jax.tree.map(lambda *numbers: jnp.asarray(numbers), *items)
+    return jax.lax.scan(jax.checkpoint(step, prevent_cse=False), state, items)
+
+
+@delayed.register("jax", always=True)
+def _delayed(series: Arrays, steps: Any, fill: float) -> Array:
+    if isinstance(steps, int):
+        return NotImplemented
+    (x,), n = series, series[0].shape[1]
+    padded = jnp.concat([jnp.full_like(x, fill), x], axis=1)  # fused away
+    return jax.lax.dynamic_slice_in_dim(padded, jnp.maximum(n - steps, 0), n, axis=1)
 
 
 @invert_permutations.register("jax", always=True)

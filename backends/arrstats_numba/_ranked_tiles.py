@@ -172,7 +172,7 @@ def _seek(words: Array, groups: Array, word: int, before: int, k: int) -> tuple[
 
 
 @inlined
-def _total_distance(window: Window, centre: float) -> float:
+def _total_distance(window: Window, count: float, centre: float) -> float:
     samples, stop = window.samples, window.first + window.size
     whole = stop - window.size % LANES
     sums = widen(0.0)

@@ -12,7 +12,7 @@ import numpy as np
 from arrstats._core._types import Array, Arrays, Shape
 from arrstats._primitives._formulas import Value, Values
 from arrstats._primitives._formulas._guards import greatest, least
-from arrstats._primitives._formulas._order import sortable
+from arrstats._primitives._formulas._order import replace_sorted, sortable
 from arrstats._primitives._formulas._outliers import count_outliers, distance
 from arrstats._primitives._formulas._summary import counted
 from arrstats_numba import _xp as xp
@@ -75,13 +75,17 @@ def outliers(xp: Any, kth: Any, window: Any, count: Value, factors: Values) -> V
 
 @inlined
 def _replace(ordered: Array, size: int, old: Value, new: Value) -> None:
-    """Swap `old` for `new` among the first `size` rows. The row after those holds infinity."""
-    here, displaced = load(ordered, 0), new
-    for row in range(size):
-        following = load(ordered, (row + 1) * LANES)
-        kept = xp.where(here < old, here, following)
-        store(ordered, row * LANES, least(xp, kept, displaced))
-        here, displaced = following, greatest(xp, kept, new)
+    replace_sorted(xp, _load_row, _store_row, ordered, size, old, new)
+
+
+@inlined
+def _load_row(ordered: Array, row: int) -> Value:
+    return load(ordered, row * LANES)
+
+
+@inlined
+def _store_row(ordered: Array, row: int, value: Value) -> None:
+    store(ordered, row * LANES, value)
 
 
 @inlined
@@ -90,7 +94,7 @@ def _kth(window: Any, k: Value) -> Value:
 
 
 @inlined
-def _total_distance(window: Any, centre: Value) -> Value:
+def _total_distance(window: Any, count: Value, centre: Value) -> Value:
     _, size, tile, first = window
     total = widen(0.0)
     for row in range(first, first + size):

@@ -11,11 +11,20 @@ from scipy.spatial.distance import pdist
 
 # Of windows whose gaps are left in, since positions matter.
 POSITIONAL = {"zscore", "autocorrelation", "dominant_frequencies"}
+_known = {}
 
 
 def expected(name, series, window, *args, min_count=None, **options):
     """The statistic of each trailing window of 1-D series, in float64."""
     series = [np.asarray(x, dtype=np.float64) for x in series]
+    # Every route asks for the same values, and the oracles are slow.
+    key = name, *(x.tobytes() for x in series), window, args, min_count, *options.items()
+    if key not in _known:
+        _known[key] = _each_window(name, series, window, args, min_count, options)
+    return _known[key]
+
+
+def _each_window(name, series, window, args, min_count, options):
     oracle = ORACLES[name]
     results = np.full(
         (len(series[0]), options.get("k", 1)) if name == "dominant_frequencies" else len(series[0]),
@@ -34,7 +43,8 @@ def expected(name, series, window, *args, min_count=None, **options):
 
 def centred(x):
     """Without its offset, which would cost the oracles their own accuracy."""
-    return x - x[~np.isnan(x)][0]
+    finite = np.sort(x[np.isfinite(x)])
+    return x - (finite[len(finite) // 2] if len(finite) else 0)
 
 
 def varies(*series):

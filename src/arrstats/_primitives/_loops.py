@@ -1,6 +1,6 @@
 """Loops and scatters, which the array API lacks. JAX has its own form of each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from array_api_compat import device
@@ -35,6 +35,30 @@ def block_length(like: Array, cost: int) -> int:
 def sum_range(like: Arrays, function: Callable[[Any], Array], count: int) -> Array:
     """The sum of ``function(i)`` for `i` below `count`. Each term is shaped as ``like[0]``."""
     return sum(map(function, range(count)), start=namespace(like[0]).zeros_like(like[0]))
+
+
+@primitive
+def scan(
+    state: Arrays, step: Callable[[Arrays, Any], tuple[Arrays, Any]], items: Iterable[Any]
+) -> Any:
+    """Apply ``state, output = step(state, item)`` for each item; return the state and outputs.
+
+    Items are a list of numbers or of tuples of them, or the outputs of another scan.
+    """
+    outputs = []
+    for item in items:
+        state, output = step(state, item)
+        outputs.append(output)
+    return state, outputs
+
+
+@primitive
+def delayed(series: Arrays, steps: Any, fill: float) -> Array:
+    """Move an array `steps` places later along axis 1. `steps` may be the item of a `scan`."""
+    (x,), xp = series, namespace(series[0])
+    steps = min(steps, x.shape[1])
+    start = xp.full((x.shape[0], steps, *x.shape[2:]), fill, dtype=x.dtype, device=device(x))
+    return xp.concat([start, x[:, : x.shape[1] - steps, ...]], axis=1)
 
 
 @primitive

@@ -1,5 +1,7 @@
 """Window statistics that follow from a few order statistics."""
 
+from typing import Any
+
 from array_api_compat import device
 
 from arrstats._core._arrays import widest_float
@@ -8,7 +10,7 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, Namespace
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._order import OrderStatistic, sortable
-from arrstats._primitives._loops import invert_permutations
+from arrstats._primitives._loops import invert_permutations, scan
 from arrstats._primitives._windows import finished, map_windows
 
 # Ranks stay exact in float32, and a kernel's part stays short enough to interrupt.
@@ -45,29 +47,34 @@ class _WaveletMatrix:
     def __init__(self, xp: Namespace, values: Array, window: int) -> None:
         self.xp, self.values, self.window = xp, values, window
         self.order = xp.argsort(values, axis=1)
-        self.ranks = invert_permutations((self.order,))
-        self.places = xp.arange(values.shape[1], dtype=self.ranks.dtype, device=device(values))
-        self.levels = []
-        for bit in reversed(range((values.shape[1] - 1).bit_length())):
-            is_zero = 1 - ((self.ranks >> bit) & 1)
-            zeros = xp.cumulative_sum(is_zero, axis=1, dtype=is_zero.dtype, include_initial=True)
-            before = zeros[:, :-1]
-            moved = xp.where(is_zero == 1, before, zeros[:, -1:] + self.places - before)
-            self.ranks = self._take(self.ranks, invert_permutations((moved,)))
-            self.levels.append(zeros)
+        ranks = invert_permutations((self.order,))
+        self.places = xp.arange(values.shape[1], dtype=ranks.dtype, device=device(values))
+        bits = list(reversed(range((values.shape[1] - 1).bit_length())))
+        (self.ranks,), self.levels = scan((ranks,), self._partition, bits)
 
     def kth(self, k: Array) -> Array:
         xp = self.xp
         k = xp.astype(xp.clip(k, 0.0, self.window - 1.0), self.ranks.dtype)
-        start = xp.broadcast_to(self.places[: k.shape[1]], k.shape)
-        stop = start + self.window
-        for zeros in self.levels:
-            start_zeros, stop_zeros = self._take(zeros, start), self._take(zeros, stop)
-            is_zero = k < stop_zeros - start_zeros
-            k = xp.where(is_zero, k, k - (stop_zeros - start_zeros))
-            start = xp.where(is_zero, start_zeros, zeros[:, -1:] + start - start_zeros)
-            stop = xp.where(is_zero, stop_zeros, zeros[:, -1:] + stop - stop_zeros)
+        start = self.places[: k.shape[1]] + xp.zeros_like(k)
+        (_, start, _), _ = scan((k, start, start + self.window), self._descend, self.levels)
         return self._take(self.values, self._take(self.order, self._take(self.ranks, start)))
+
+    def _partition(self, state: Arrays, bit: Any) -> tuple[Arrays, Array]:
+        xp, (ranks,) = self.xp, state
+        is_zero = xp.astype((ranks >> bit) & 1 == 0, ranks.dtype)
+        zeros = xp.cumulative_sum(is_zero, axis=1, dtype=ranks.dtype, include_initial=True)
+        before = zeros[:, :-1]
+        moved = xp.where(is_zero == 1, before, zeros[:, -1:] + self.places - before)
+        return (self._take(ranks, invert_permutations((moved,))),), zeros
+
+    def _descend(self, query: Arrays, zeros: Array) -> tuple[Arrays, None]:
+        xp, (k, start, stop) = self.xp, query
+        start_zeros, stop_zeros = self._take(zeros, start), self._take(zeros, stop)
+        is_zero = k < stop_zeros - start_zeros
+        k = xp.where(is_zero, k, k - (stop_zeros - start_zeros))
+        start = xp.where(is_zero, start_zeros, zeros[:, -1:] + start - start_zeros)
+        stop = xp.where(is_zero, stop_zeros, zeros[:, -1:] + stop - stop_zeros)
+        return (k, start, stop), None
 
     def _take(self, rows: Array, columns: Array) -> Array:
         return self.xp.take_along_axis(rows, columns, axis=1)

@@ -9,7 +9,8 @@ from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._guards import correlation
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._formulas._ranks import complete, concordance
-from arrstats._primitives._windows import delay, finished, map_windows
+from arrstats._primitives._loops import delayed
+from arrstats._primitives._windows import finished, map_windows
 
 # Pair counts fit int32, and a kernel's O(window ** 2) start stays short enough to interrupt.
 LARGEST_WINDOW = 1 << 16
@@ -47,6 +48,6 @@ def window_kendall(series: Arrays, window: int, min_count: int) -> Array:
         return xp.stack([xp.sum(term, axis=1, dtype=xp.int32) for term in newest + oldest], axis=1)
 
     ends = map_windows(pairs_of_ends, complete(xp, *series), window)
-    sums = xp.cumulative_sum(ends[..., :3] - delay(ends[..., 3:], 1, 0), axis=1)
+    sums = xp.cumulative_sum(ends[..., :3] - delayed((ends[..., 3:],), 1, 0), axis=1)
     result = correlation(xp, *xp.unstack(xp.astype(sums, widest_float(sums)), axis=-1))
     return finished(result, series, window, min_count)

@@ -1,6 +1,9 @@
 """Window statistics that follow from a mergeable summary."""
 
+from collections.abc import Iterator
+from functools import partial
 from math import inf
+from typing import Any
 
 from array_api_compat import device
 
@@ -10,7 +13,8 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, Namespace
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._summary import Reduction, Summary
-from arrstats._primitives._windows import delay, finished
+from arrstats._primitives._loops import delayed, scan
+from arrstats._primitives._windows import finished
 
 _LEAST_UNIT, _GREATEST_UNIT = -120, 120  # as powers of two that float32 can hold and invert
 
@@ -26,34 +30,43 @@ def window_reduce(
     narrow = samples[0].dtype == xp.float32 and summary.degrees
     units = _units(xp, samples) if narrow else ()
     empty = tuple(xp.full_like(samples[0], field) for field in summary.empty)
-    single = summary.push(xp, empty, _in_units(samples, units)), units
-    current, size = single, 1
-    for digit in f"{window:b}"[1:]:
-        current, size = _join(xp, summary, current, current, size), 2 * size
-        if digit == "1":
-            current, size = _join(xp, summary, current, single, size), size + 1
-    state, units = current
+    single = summary.push(xp, empty, _in_units(samples, units)) + units
+    fields = len(empty)
+
+    def grow(current: Values, item: tuple[Any, Any]) -> tuple[Values, None]:
+        size, doubles = item
+        if isinstance(doubles, bool):
+            earlier = current if doubles else single
+        else:
+            earlier = tuple(map(partial(xp.where, doubles), current, single))
+        return _join(xp, summary, current, earlier, size), None
+
+    grown, _ = scan(single, grow, list(_growth(window)))
+    state, units = grown[:fields], grown[fields:]
     result = reduction.finish(xp, state, _in_units(samples, units), parameters)
     for _ in range(reduction.degree if narrow else 0):
         result = result * units[0]
     return finished(result, series, window, min_count)
 
 
-def _join(
-    xp: Namespace,
-    summary: Summary,
-    recent: tuple[Values, Values],
-    earlier: tuple[Values, Values],
-    steps: int,
-) -> tuple[Values, Values]:
-    """Merge each summary with the one that ends `steps` samples earlier."""
-    a, a_units = recent
-    b = tuple(delay(f, steps, empty) for f, empty in zip(earlier[0], summary.empty, strict=True))
-    b_units = tuple(delay(unit, steps, 2.0**_LEAST_UNIT) for unit in earlier[1])
+def _growth(window: int) -> Iterator[tuple[int, bool]]:
+    """Sizes on the way from 1 to `window`, and whether each is doubled or else gains a sample."""
+    if window > 1:
+        previous = window - 1 if window % 2 else window // 2
+        yield from _growth(previous)
+        yield previous, window % 2 == 0
+
+
+def _join(xp: Namespace, summary: Summary, recent: Values, earlier: Values, steps: Any) -> Values:
+    """Merge each summary with the one that ends `steps` samples earlier. Units follow fields."""
+    fields = len(summary.empty)
+    a, a_units = recent[:fields], recent[fields:]
+    b = tuple(delayed((f,), steps, e) for f, e in zip(earlier, summary.empty, strict=False))
+    b_units = tuple(delayed((unit,), steps, 2.0**_LEAST_UNIT) for unit in earlier[fields:])
     units = tuple(map(xp.maximum, a_units, b_units))
     for degrees, unit, a_unit, b_unit in zip(summary.degrees, units, a_units, b_units):  # noqa: B905
         a, b = _rescale(a, degrees, a_unit / unit), _rescale(b, degrees, b_unit / unit)
-    return summary.settle(xp, summary.merge(xp, a, b)), units
+    return summary.settle(xp, summary.merge(xp, a, b)) + units
 
 
 def _units(xp: Namespace, samples: Values) -> Values:

@@ -12,15 +12,7 @@ from array_api_compat import device
 
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._loops import map_range
-
-
-def delay(x: Array, steps: int, fill: float) -> Array:
-    """Move each series `steps` samples later."""
-    xp = namespace(x)
-    steps = min(steps, x.shape[1])
-    start = xp.full((x.shape[0], steps, *x.shape[2:]), fill, dtype=x.dtype, device=device(x))
-    return xp.concat([start, x[:, : x.shape[1] - steps, ...]], axis=1)
+from arrstats._primitives._loops import delayed, map_range
 
 
 def valid_counts(series: Arrays, window: int) -> Array:
@@ -28,7 +20,7 @@ def valid_counts(series: Arrays, window: int) -> Array:
     xp = namespace(series[0])
     valid = ~(xp.isnan(series[0]) | xp.isnan(series[-1]))
     seen = xp.cumulative_sum(xp.astype(valid, xp.int32), axis=1, dtype=xp.int32)
-    return seen - delay(seen, window, 0)
+    return seen - delayed((seen,), window, 0)
 
 
 def finished(result: Array, series: Arrays, window: int, min_count: int) -> Array:

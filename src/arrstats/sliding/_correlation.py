@@ -14,9 +14,9 @@ from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._comoments import PEARSON
 from arrstats._primitives._formulas._sums import COUNT
+from arrstats._primitives._loops import delayed
 from arrstats._primitives._window_ranks import LARGEST_WINDOW, window_kendall, window_spearman
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats._primitives._windows import delay
 from arrstats.sliding._slide import reduced, slide, stacked
 from arrstats.sliding._window import WindowLike, as_sizes, largest, smallest, within
 
@@ -148,7 +148,7 @@ def _lagged(series: Arrays, window: int, min_count: int, lag: int | tuple[int, .
     (x,) = series
     if isinstance(lag, tuple):
         return stacked(lambda steps: _lagged(series, window, min_count, steps), lag, x.shape, x)
-    pairs = x, delay(x, lag, nan)
+    pairs = x, delayed(series, lag, nan)
     if min_count == window and 2 * lag <= window:  # every sample is in a pair, so gaps show
         return reduced(pairs, window - lag, window - lag, PEARSON)
     xp = namespace(x)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from arrstats._core._types import Namespace
 from arrstats._primitives._formulas import Value, Values, formula
+from arrstats._primitives._formulas._guards import greatest, least
 
 Kth: TypeAlias = Callable[[Any, Value], Value]
 OrderStatistic: TypeAlias = Callable[[Namespace, Kth, Any, Value, Values], Value]
@@ -18,6 +19,25 @@ OrderStatistic: TypeAlias = Callable[[Namespace, Kth, Any, Value, Values], Value
 @formula
 def sortable(xp: Namespace, value: Value) -> Value:
     return xp.where(value < inf, value, inf)
+
+
+@formula
+def replace_sorted(
+    xp: Namespace,
+    load: Callable[[Any, int], Value],
+    store: Callable[[Any, int, Value], None],
+    ordered: Any,
+    size: int,
+    old: Value,
+    new: Value,
+) -> None:
+    """Swap `old` for `new` among the first `size` rows. The row after those holds infinity."""
+    here, displaced = load(ordered, 0), new
+    for row in range(size):
+        following = load(ordered, row + 1)
+        kept = xp.where(here < old, here, following)
+        store(ordered, row, least(xp, kept, displaced))
+        here, displaced = following, greatest(xp, kept, new)
 
 
 @formula

@@ -71,19 +71,19 @@ def first_step(size: int) -> int:
 def count_outliers(
     xp: Namespace,
     kth: Kth,
-    total_distance: Callable[[Any, Value], Value],
+    total_distance: Callable[[Any, Value, Value], Value],
     window: Any,
     size: int,
     count: Value,
     factors: Values,
 ) -> Value:
-    """For kernels alone, as it branches. ``total_distance(window, centre)`` costs O(size)."""
+    """For kernels alone, as it branches. ``total_distance(window, count, centre)`` is O(size)."""
     median = split_median(xp, kth, window, count)
     mad = bisect_mad(xp, kth, window, count, median, size)
     varies = kth(window, 0.0 * count) < kth(window, count - 1.0)
     mean_distance = 0.0 * count
     if factors[1] > 0 and xp.any((mad == 0) & varies):
-        mean_distance = total_distance(window, median[0]) / count
+        mean_distance = total_distance(window, count, median[0]) / count
     limit = outlier_limit(xp, mad, mean_distance, factors)
     below = above = 0.0 * count
     step = first_step(size)

@@ -1,0 +1,5 @@
+"""numba.cuda kernels. Importing this package registers them for CuPy arrays."""
+
+from arrstats_cuda._registry import route
+
+__all__ = ["route"]

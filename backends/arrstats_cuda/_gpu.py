@@ -1,0 +1,60 @@
+"""Launch kernels through CuPy, whose launches cost less than numba's and use its stream."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import cupy
+
+from arrstats._core._types import Array, Arrays, DType
+from arrstats_cuda._blocks import THREADS, Blocks
+from arrstats_cuda._compile import compile_kernel, cuda, type_of
+
+_loaded: dict[Hashable, Any] = {}
+
+
+class Gpu(NamedTuple):
+    """What a launcher needs of a device. The tests put the simulator in its place."""
+
+    index: int
+    threads: int = THREADS
+
+    def empty(self, size: int, dtype: DType) -> Array:
+        return cupy.empty(size, dtype)
+
+    def launch(
+        self, build: Any, variant: tuple[Hashable, ...], blocks: Blocks, *arguments: Any
+    ) -> None:
+        """Run the kernel ``build(*variant)``. The variant must fix the arguments' types."""
+        key = self.index, build, variant
+        if key not in _loaded:
+            code, name = compile_kernel(build(*variant), tuple(map(type_of, arguments)))
+            module = cupy.cuda.Module()
+            module.load(code)
+            _loaded[key] = module.get_function(name)
+        flat: list[Any] = []
+        for argument in arguments:
+            flat += argument if isinstance(argument, tuple) else (argument,)
+        _loaded[key]((blocks.count,), (blocks.width, blocks.slots), tuple(flat), blocks.shared)
+
+
+def run(launcher: Callable[..., None], arrays: Arrays, *static: Any) -> Array:
+    with arrays[0].device as device:
+        arrays = tuple(map(cupy.ascontiguousarray, arrays))
+        out = cupy.empty_like(arrays[0])
+        launcher(Gpu(device.id), arrays, out, *static)
+    return out
+
+
+def check() -> None:
+    """Raise unless a kernel compiles, loads and runs."""
+    out = cupy.zeros(1)
+    Gpu(out.device.id).launch(_build_probe, (), Blocks(1, 1, 1), out)
+    if out.item() != 1:
+        raise RuntimeError("a test kernel had no effect")
+
+
+def _build_probe() -> Callable[..., None]:
+    def probe(out: Array) -> None:
+        out[0] = cuda.blockDim.x
+
+    return probe

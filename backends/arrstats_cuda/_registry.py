@@ -1,0 +1,65 @@
+"""Use the CUDA kernels for CuPy arrays, or else warn once and leave them to the reference."""
+
+import functools
+import warnings
+from importlib import import_module
+from typing import Any
+
+from arrstats._core._dispatch import Primitive
+from arrstats._core._types import Array, Arrays
+from arrstats._primitives._window_order import window_order
+from arrstats._primitives._window_outliers import window_outliers
+from arrstats._primitives._window_ranks import window_kendall, window_spearman
+from arrstats._primitives._window_reduce import window_reduce
+
+# The module of each primitive's launcher, which has the primitive's name and is called as
+# ``launcher(gpu, arrays, out, *static)``. These modules need numba.cuda, so they load late.
+LAUNCHERS = {
+    window_reduce: "_window_reduce",
+    window_order: "_window_order",
+    window_outliers: "_window_order",
+    window_spearman: "_window_ranks",
+    window_kendall: "_window_ranks",
+}
+
+
+@functools.cache
+def launcher(primitive: Primitive) -> Any:
+    return getattr(import_module(f"arrstats_cuda.{LAUNCHERS[primitive]}"), primitive.name)
+
+
+def route() -> str:
+    if problem := _problem():
+        return f"the array-API reference, as numba.cuda cannot be used ({problem})"
+    return "numba.cuda kernels on CuPy's current stream"
+
+
+@functools.cache
+def _problem() -> str | None:
+    try:
+        import_module("arrstats_cuda._gpu").check()
+    except Exception as error:  # a broken toolkit or driver raises errors of many types
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+@functools.cache
+def _gpu_module() -> Any:
+    if problem := _problem():
+        warnings.warn(
+            f"numba.cuda cannot be used ({problem}), so CuPy arrays take the slower array-API "
+            "reference. Install arrstats[cuda12] or arrstats[cuda13], to match the driver.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+        return None
+    return import_module("arrstats_cuda._gpu")
+
+
+def _run(primitive: Primitive, arrays: Arrays, *static: Any) -> Array:
+    module = _gpu_module()
+    return NotImplemented if module is None else module.run(launcher(primitive), arrays, *static)
+
+
+for _primitive in LAUNCHERS:
+    _primitive.register("cupy")(functools.partial(_run, _primitive))

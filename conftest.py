@@ -1,0 +1,45 @@
+"""Fixtures for the tests and the docstrings' examples."""
+
+import os
+
+# Several test processes may share one GPU.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+import hypothesis
+import jax
+import pytest
+
+import arrstats
+from tests.routes import ROUTES, has_gpu
+
+jax.config.update("jax_num_cpu_devices", 2)  # for meshes
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the GPU tests alone; fail without one")
+
+
+def pytest_collection_modifyitems(config, items):
+    required = config.getoption("--gpu")
+    if required and not has_gpu():
+        raise pytest.UsageError("--gpu needs CuPy and a CUDA device.")
+    on_gpu = {item for item in items if item.get_closest_marker("gpu")}
+    dropped = set(items) - on_gpu if required else set() if has_gpu() else on_gpu
+    config.hook.pytest_deselected(items=list(dropped))
+    items[:] = [item for item in items if item not in dropped]
+
+
+@pytest.fixture(autouse=True)
+def _doctest_names(doctest_namespace):
+    doctest_namespace.update(arrstats=arrstats, sliding=arrstats.sliding)
+
+
+@pytest.fixture(
+    params=[pytest.param(r, id=str(r), marks=[pytest.mark.gpu] * r.needs_gpu) for r in ROUTES]
+)
+def xp(request):
+    """Each array library, with and without kernels, in each precision."""
+    with request.param.active():
+        yield request.param

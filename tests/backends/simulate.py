@@ -1,0 +1,49 @@
+"""Check one function's CUDA kernels on the simulator, which has to be enabled at start-up."""
+
+import sys
+import warnings
+from unittest import mock
+
+import numpy as np
+from numba.cuda.simulator import kernel
+
+from arrstats_cuda import _blocks, _wavelet_tiles, _window_order
+from tests.backends.gpu_stand_ins import Simulator, running_on
+from tests.backends.problems import Problem, call
+
+
+class CurrentKernel:
+    """The simulator gives `cuda` its thread indices in the kernel's own module alone."""
+
+    def __getattr__(self, name):
+        return getattr(kernel._get_kernel_context(), name)
+
+
+def simulated(*args, **options):
+    with running_on(Simulator()), warnings.catch_warnings(action="ignore"):
+        return call(*args, **options)
+
+
+def check(name):
+    for problem in [
+        Problem((1, 90, 1), 3, 2),
+        Problem((1, 100, 1), 37, 9, "ties"),
+        Problem((1, 60, 5), 12, 12),
+        Problem((5, 7, 1), 7, 1, "ramp"),
+    ]:
+        problem.check(name, np.float32, simulated)
+    if name in ("mean", "pearson"):  # windows that need a core
+        Problem((1, 400, 1), 230, 1, "noise").check(name, np.float64, simulated)
+        Problem((2, 70, 3), 43, 20).check(name, np.float64, simulated)
+    if name in ("iqr", "mad_outliers"):
+        with mock.patch.multiple(_window_order, _ORDER_IN_RUNS=0, _OUTLIERS_IN_RUNS=0):
+            Problem((1, 70, 2), 10, 3).check(name, np.float32, simulated)
+            Problem((1, 330, 1), 200, 150, "ties").check(name, np.float64, simulated)
+            with mock.patch.dict(_wavelet_tiles._SHARED_LEVELS, {8: 4}):
+                Problem((2, 60, 1), 20, 1).check(name, np.float64, simulated)
+
+
+if __name__ == "__main__":
+    _blocks.cuda = CurrentKernel()
+    check(sys.argv[1])
+    print("agrees")

@@ -1,0 +1,65 @@
+"""Every public function does what its `supports` declaration says."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from arrstats import sliding
+from arrstats._core._support import DECLARED
+from arrstats_cuda._registry import LAUNCHERS
+from arrstats_numba._launch import PLANNERS
+from tests.sliding.cases import CASES, name_of
+
+
+def support(case):
+    return DECLARED[getattr(sliding, case.name)]
+
+
+@pytest.mark.parametrize("case", CASES, ids=name_of)
+def test_declared_kernels_exist_and_run(case, monkeypatch):
+    used = set()
+    for primitive in PLANNERS:
+
+        def spy(*_, primitive=primitive):
+            used.add(primitive)
+            return NotImplemented
+
+        monkeypatch.setitem(primitive._implementations, ("numpy", True), spy)
+    case(*case.data(20), 5)
+    assert used == {support(case).kernel} - {None}
+    assert used <= LAUNCHERS.keys()
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if support(c).jit], ids=name_of)
+def test_jit_and_vmap(case):
+    series = case.data((3, 30), gaps=0.03)
+    with jax.enable_x64():
+        result = jax.jit(jax.vmap(lambda *rows: case(*rows, 6)))(*series)
+    assert_allclose(result[2], case.expected([x[2] for x in series], 6), atol=1e-12)
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if support(c).grad], ids=name_of)
+def test_gradients_match_differences_and_ignore_gaps(case):
+    rng = np.random.default_rng(0)
+    x, *others = case.data(30)
+    x += rng.uniform(size=30) / 100  # no ties, at which order statistics have a kink
+    x[12] = np.nan
+    weights, direction = rng.normal(size=(2, 30))
+
+    def loss(xp, x):
+        return xp.nansum(weights * case(x, *map(xp.asarray, others), 6, min_count=4))
+
+    with jax.enable_x64():
+        gradient = np.asarray(jax.grad(lambda x: loss(jnp, x))(jnp.asarray(x)))
+    difference = (loss(np, x + 1e-6 * direction) - loss(np, x - 1e-6 * direction)) / 2e-6
+    assert gradient[12] == 0
+    assert gradient @ direction == pytest.approx(difference, rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["std", "skew", "zscore", "median"])
+def test_gradients_in_32_bits_are_finite_beside_constant_windows(name):
+    x = jnp.asarray([2, 2, 2, 2, 2, 0, 0, 0, 0, 1, 5, 3, 4], jnp.float32)
+    gradient = jax.grad(lambda x: jnp.nansum(getattr(sliding, name)(x, 4)))(x)
+    assert jnp.isfinite(gradient).all() and gradient.any()
