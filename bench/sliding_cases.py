@@ -13,8 +13,7 @@ WINDOWS = 5, 33, 301, 1001, 10_001
 PAIRED = {"pearson", "spearman", "kendall", "relative_risk", "eta_squared"}
 GROUPS = 3
 OPTIONS = {"quantile": {"q": 0.25}, "eta_squared": {"n_clusters": GROUPS}}
-# Functions whose time grows with the window, and their relative cost.
-STEPS_PER_SAMPLE = {"spearman": 1, "kendall": 1, "dominant_frequencies": 30}
+GROW_WITH_THE_WINDOW = {"spearman", "kendall", "dominant_frequencies"}
 
 
 class Case(NamedTuple):
@@ -68,6 +67,6 @@ def cases(layouts, windows, most_steps, seed):
         np.random.default_rng([seed, zlib.crc32(function.encode())]).shuffle(kinds)
         grid = itertools.product(layouts, windows)
         for ((shape, order), window), kind in zip(grid, itertools.cycle(kinds)):
-            steps = np.prod(shape) * window * STEPS_PER_SAMPLE.get(function, 0)
+            steps = np.prod(shape) * window * (function in GROW_WITH_THE_WINDOW)
             if window < shape[0] and steps <= most_steps:
                 yield Case(function, shape, order, window, *kind)

@@ -151,7 +151,7 @@ def in_scipy(case):
 
     runs = {
         "spearman": lambda x, y: stats.spearmanrho(x, y, **options).statistic,
-        "kendall": lambda x, y: stats.kendalltau(x, y, method="asymptotic", **options).statistic,
+        "kendall": lambda x, y: stats.kendalltau(x, y, **options).statistic,
         "mad_outliers": mad_outliers,
         "dominant_frequencies": dominant_frequencies,
     }

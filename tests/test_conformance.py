@@ -8,7 +8,6 @@ from numpy.testing import assert_allclose
 
 from arrstats import sliding
 from arrstats._core._support import DECLARED
-from arrstats_cuda._registry import LAUNCHERS
 from arrstats_numba._launch import PLANNERS
 from tests.sliding.cases import CASES, name_of
 
@@ -28,8 +27,7 @@ def test_declared_kernels_exist_and_run(case, monkeypatch):
 
         monkeypatch.setitem(primitive._implementations, ("numpy", True), spy)
     case(*case.data(20), 5)
-    assert used == {support(case).kernel} - {None}
-    assert used <= LAUNCHERS.keys()
+    assert used == {support(case).kernel}
 
 
 @pytest.mark.parametrize("case", [c for c in CASES if support(c).jit], ids=name_of)

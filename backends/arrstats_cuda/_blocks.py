@@ -7,9 +7,8 @@ outputs of each. Neighbouring threads thus touch neighbouring memory in either m
 from math import nan
 from typing import Any, NamedTuple, TypeAlias
 
-from numpy import float32, int32, int64, uint32, uint64
-
 from arrstats._core._types import Array, Shape
+from arrstats_cuda._casts import float32, int32, int64, uint32, uint64
 from arrstats_cuda._compile import cuda, inlined
 
 THREADS = 128

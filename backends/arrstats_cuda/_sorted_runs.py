@@ -7,8 +7,6 @@ from collections.abc import Callable
 from math import inf, nan
 from typing import Any
 
-from numpy import float64, int32, uint64
-
 from arrstats._core._types import Array, DType
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._order import replace_sorted, sortable
@@ -24,6 +22,7 @@ from arrstats_cuda._blocks import (
     locate,
     sample,
 )
+from arrstats_cuda._casts import float64, int32, uint64
 from arrstats_cuda._compile import cuda, inlined
 
 

@@ -8,14 +8,13 @@ from collections.abc import Callable
 from math import nan
 from typing import Any
 
-from numpy import float64, int32, int64, uint16, uint64
-
 from arrstats._core._types import Array, DType
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._formulas._outliers import count_outliers, distance
 from arrstats_cuda import _xp as xp
 from arrstats_cuda._blocks import THREADS, Blocks, Layout, cover, emit, locate, sample, scan
+from arrstats_cuda._casts import float64, int32, int64, uint16, uint64
 from arrstats_cuda._compile import cuda, inlined
 
 # The longest tile in shared memory, as a power of two, by bytes of a sample.

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from math import nan
 from typing import Any
 
-from numpy import float64, int32, int64
-
 from arrstats._core._types import Array, Arrays, DType
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._guards import correlation
@@ -26,6 +24,7 @@ from arrstats_cuda._blocks import (
     sample,
     scan,
 )
+from arrstats_cuda._casts import float64, int32, int64
 from arrstats_cuda._compile import cuda, inlined
 
 _BLOCKS_TO_FILL_A_GPU = 4096

@@ -9,9 +9,6 @@ from collections.abc import Callable
 from math import nan
 from typing import Any
 
-import numpy as np
-from numpy import float64, int32, uint32, uint64
-
 from arrstats._core._types import Array, Arrays, DType
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._chunks import chunking, merge_cores
@@ -29,6 +26,7 @@ from arrstats_cuda._blocks import (
     put,
     stretch,
 )
+from arrstats_cuda._casts import float64, int32, int64, uint32, uint64
 from arrstats_cuda._compile import cuda, inlined
 
 
@@ -108,7 +106,7 @@ def build(
         )
         if lone_slots:  # constants fold into the addresses
             width, slots, column = int32(1), int32(lone_slots), int32(0)
-            layout = layout[0], layout[1], np.int64(1), layout[3]
+            layout = layout[0], layout[1], int64(1), layout[3]
         line, along = locate(layout, cuda.blockIdx.x, width, column)
         own, threads = slot * width + column, slots * width
 
@@ -223,7 +221,7 @@ def build_cores(summary: Summary) -> Callable[..., None]:
     read = _column_reader(len(empty))
 
     def find_cores(totals: Array, cores: Array, columns: int, entries: int, core: int) -> None:
-        thread = np.int64(cuda.blockIdx.x) * cuda.blockDim.x + cuda.threadIdx.x
+        thread = int64(cuda.blockIdx.x) * cuda.blockDim.x + cuda.threadIdx.x
         column, first = thread % columns, thread // columns * core
         stop = min(first + core, entries // columns)
         if first < stop:

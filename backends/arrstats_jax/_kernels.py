@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 import jax
-import jaxlib
+import jaxlib.version
 
 from arrstats._core._dispatch import Primitive
 from arrstats._core._types import Array, Arrays
@@ -18,7 +18,7 @@ TESTED_VERSIONS = ((0, 10), (0, 11), (0, 12))
 
 
 def bridge_is_tested() -> bool:
-    version = tuple(map(int, jaxlib.__version__.split(".")[:2]))
+    version = tuple(map(int, jaxlib.version.__version__.split(".")[:2]))
     return version in TESTED_VERSIONS and (sys.platform, platform.machine()) == ("linux", "x86_64")
 
 

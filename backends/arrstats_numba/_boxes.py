@@ -9,7 +9,8 @@ from arrstats_numba._lanes import LANES
 
 Triple: TypeAlias = tuple[int, int, int]
 
-# In nanoseconds of estimated work. Less than the first does not repay waking a thread.
+# In nanoseconds of estimated work. Waking a thread and then being woken by it takes about 60,000.
+_WORTH_SHARING = 110_000
 _SHORTEST_PART, _LONGEST_PART = 35_000, 500_000
 _PARTS_TO_BALANCE = 16
 
@@ -22,7 +23,7 @@ def cut(shape: Shape, cost: float, shortest: int, multiple: int = 1) -> tuple[Tr
     """
     outer, n, inner = shape
     work = prod(shape) * cost
-    if work < 2 * _SHORTEST_PART:
+    if work < _WORTH_SHARING:
         return (outer, n, inner), 1
     size = int(min(max(work / _PARTS_TO_BALANCE, _SHORTEST_PART), _LONGEST_PART) / cost) + 1
     length = _even(n, max(size // inner, shortest), multiple)

@@ -4,15 +4,22 @@ Lanes live in flat arrays, `LANES` elements to a row. Loops over a series carry 
 from sample to sample, which no compiler vectorises; across series there is none.
 """
 
-import functools
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 
 LANES = 8
 _INDEX, _WORD = ir.IntType(32), ir.IntType(64)
@@ -132,6 +139,28 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring a flat index into the second level of cache. It may lie outside the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = builder.gep(context.make_array(array)(context, builder, values[0]).data, values[1:])
+        place = builder.bitcast(place, cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [place.type, _INDEX, _INDEX, _INDEX])
+        callee = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(callee, [place, _INDEX(0), _INDEX(2), _INDEX(1)])
+
+    return types.void(array, types.int64), emit
+
+
+@register_jitable
+def empty_rows(rows: int, dtype: Any) -> Any:
+    """Room for `rows` lanes, none of which straddles two cache lines."""
+    room = np.empty((rows + 2) * LANES, dtype)
+    start = -np.int64(room.ctypes.data) % 64 // room.itemsize
+    return room[start : start + rows * LANES]
+
+
+@intrinsic
 def widen(typing: Any, value: Any) -> Any:
     """Lanes of float64 from lanes or a scalar; or a tuple of them from a tuple."""
     many = isinstance(value, types.BaseTuple)
@@ -200,7 +229,9 @@ def move(typing: Any, source: Any, start: Any, target: Any, end: Any) -> Any:
     """Copy one element, from one flat index to another."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        element = builder.load(_address(context, builder, source, *values[:2], 1))
+        place = _address(context, builder, source, *values[:2], 1)
+        # Still a plain load, but one that LLVM does not turn into a slow gather or scatter.
+        element = builder.load_atomic(place, "monotonic", source.dtype.bitwidth // 8)
         builder.store(element, _address(context, builder, target, *values[2:], 1))
 
     return types.void(source, types.int64, target, types.int64), emit
@@ -208,30 +239,36 @@ def move(typing: Any, source: Any, start: Any, target: Any, end: Any) -> Any:
 
 @intrinsic
 def transpose(typing: Any, source: Any, starts: Any, target: Any, ends: Any) -> Any:
-    """Copy a 4 x 4 block, transposed. `starts` and `ends` are the flat indices of its rows."""
+    """Copy a square block, transposed. `starts` and `ends` are the flat indices of its rows."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def rows(kind: Any, array: Any, indices: Any) -> list[Any]:
+        def places(kind: Any, array: Any, indices: Any) -> list[Any]:
             flat = cgutils.unpack_tuple(builder, indices)
-            return [_address(context, builder, kind, array, index, 4) for index in flat]
+            return [_address(context, builder, kind, array, index, LANES) for index in flat]
 
-        a, b, c, d = (builder.load(row, align=1) for row in rows(source, *values[:2]))
-        halves = [[0, 4, 2, 6], [1, 5, 3, 7]]
-        pairs = [(_shuffle(builder, a, h, b), _shuffle(builder, c, h, d)) for h in halves]
-        columns = [
-            _shuffle(builder, p, h, q) for h in ([0, 1, 4, 5], [2, 3, 6, 7]) for p, q in pairs
-        ]
-        for column, row in zip(columns, rows(target, *values[2:]), strict=True):
-            builder.store(column, row, align=1)
+        rows = [builder.load(place, align=1) for place in places(source, *values[:2])]
+        for bit in (1, 2, 4):  # swap this bit between the row's number and the column's
+            low = [LANES + k - bit if k & bit else k for k in range(LANES)]
+            picks = {0: low, bit: [k + bit for k in low]}
+            rows = [
+                _shuffle(builder, rows[k & ~bit], picks[k & bit], rows[k | bit])
+                for k in range(LANES)
+            ]
+        for row, place in zip(rows, places(target, *values[2:]), strict=True):
+            builder.store(row, place, align=1)
 
-    four = types.UniTuple(types.int64, 4)
-    return types.void(source, four, target, four), emit
+    indices = types.UniTuple(types.int64, LANES)
+    return types.void(source, indices, target, indices), emit
 
 
 @intrinsic
 def add_lanes(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        items = (builder.extract_element(values[0], _INDEX(lane)) for lane in range(LANES))
-        return functools.reduce(builder.fadd, items)
+        total = values[0]
+        for half in (4, 2, 1):
+            total = builder.fadd(
+                *(_shuffle(builder, total, [*range(k, k + half)]) for k in (0, half))
+            )
+        return builder.extract_element(total, _INDEX(0))
 
     return lanes.dtype(lanes), emit

@@ -91,8 +91,8 @@ def build(statistic: Any) -> Callable[..., None]:
                         keys[j] = sortable(xp, samples[j])
                     argsort(bits, items[:length], ranks[:length], counters)
                     for rank in range(length):
-                        j = uint32(items[rank])
-                        ranks[j], ordered[rank] = rank, keys[j]
+                        place = uint32(items[rank])
+                        ranks[place], ordered[rank] = rank, keys[place]
                     _clear(words)
                     _clear(groups)
                     _clear(cursors)
@@ -135,7 +135,7 @@ def _clear(array: Array) -> None:
 
 
 @inlined
-def _flip(words: Array, groups: Array, rank: int, change: int) -> int:
+def _flip(words: Array, groups: Array, rank: int, change: int) -> Any:
     word = rank >> uint64(6)
     words[word] ^= 1 << np.int64(rank & uint64(63))
     groups[word >> uint64(6)] += change

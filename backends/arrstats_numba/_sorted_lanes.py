@@ -18,7 +18,7 @@ from arrstats._primitives._formulas._summary import counted
 from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import Triple, cut, find_box
 from arrstats_numba._compile import inlined
-from arrstats_numba._lanes import LANES, gather, load, store, widen
+from arrstats_numba._lanes import LANES, empty_rows, gather, load, store, widen
 from arrstats_numba._launch import Plan
 from arrstats_numba._tiles import assign_runs, pack, unpack
 
@@ -44,8 +44,8 @@ def build(statistic: Any) -> Callable[..., None]:
     ) -> None:
         corner, size = find_box(out.shape, box, part)
         grid = size[0], -(-size[1] // span), size[2]
-        tile = np.empty((window + span) * LANES, out.dtype)
-        ordered = np.empty((window + 1) * LANES, out.dtype)
+        tile = empty_rows(window + span, out.dtype)
+        ordered = empty_rows(window + 1, out.dtype)
         runs = np.empty((2, LANES), np.int64)
         for first in range(0, grid[0] * grid[1] * grid[2], LANES):
             assign_runs(runs, out.shape, corner, grid, span, first)

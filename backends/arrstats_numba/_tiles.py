@@ -5,15 +5,18 @@ order nor the ends of a series: samples beyond those are NaN.
 """
 
 from math import nan
-from typing import Any
+from typing import Any, TypeAlias
 
 from arrstats._core._types import Array
 from arrstats_numba._boxes import Triple
 from arrstats_numba._compile import helper, inlined
-from arrstats_numba._lanes import LANES, load, move, store, transpose
+from arrstats_numba._lanes import LANES, load, load_fields, move, store, transpose
 
 # The rows of a `runs` array: where each lane's run starts in the flat array, and in time.
 PLACE, TIME = 0, 1
+
+Indices: TypeAlias = tuple[int, ...]
+_FIRST_ROWS = tuple(range(0, LANES * LANES, LANES))
 
 
 @helper
@@ -38,27 +41,35 @@ def assign_runs(
             column, step, row = 0, 0, row + 1
 
 
+@inlined
+def following_tile(runs: Array, span: int, stride: int) -> tuple[int, int]:
+    """Where the next tile's samples most likely start, and the distance between sets of eight.
+
+    Hardware does not foresee these reads, as the lanes jump about within a few pages.
+    """
+    last = runs[PLACE, LANES - 1]
+    return (last + span, LANES) if stride == 1 else (last + 1, stride)
+
+
 @helper
 def pack(x: Array, runs: Array, shift: int, count: int, tile: Array, row: int) -> None:
     """Copy `count` samples, from `shift` after each run's start, to the tile from `row` on."""
     n, stride = x.shape[1], x.shape[2]
     low, high = _regular_rows(runs, shift, count, n, stride)
-    at = row * LANES
+    places = _places(runs, shift * stride)
     if stride == 1:
-        for lane in range(0, LANES, 4):
-            a, b, c, d = _four_places(runs, lane, shift)
-            for j in range(low, high, 4):
-                transpose(x, (a + j, b + j, c + j, d + j), tile, _four_rows(at + j * LANES + lane))
+        for block in range(low, high, LANES):
+            j = min(block, high - LANES)
+            transpose(x, _moved(places, j), tile, _rows(row + j))
     else:
         for j in range(low, high):
-            store(tile, at + j * LANES, load(x, runs[PLACE, 0] + (shift + j) * stride))
+            store(tile, (row + j) * LANES, load(x, places[0] + j * stride))
     for start, stop in ((0, low), (high, count)):
         for j in range(start, stop):
-            store(tile, at + j * LANES, nan)
-        for lane in range(LANES if start < stop else 0):
-            time, place = runs[TIME, lane] + shift, runs[PLACE, lane] + shift * stride
-            for j in range(max(start, -time), min(stop, n - time)):
-                move(x, place + j * stride, tile, at + j * LANES + lane)
+            store(tile, (row + j) * LANES, nan)
+            for lane in range(LANES):
+                if 0 <= runs[TIME, lane] + shift + j < n:
+                    move(x, places[lane] + j * stride, tile, (row + j) * LANES + lane)
 
 
 @helper
@@ -66,18 +77,18 @@ def unpack(tile: Array, count: int, runs: Array, end: int, out: Array) -> None:
     """Copy the tile's first `count` rows to the lanes' runs, as far as time `end`."""
     stride = out.shape[2]
     _, high = _regular_rows(runs, 0, count, end, stride)
+    places = _places(runs, 0)
     if stride == 1:
-        for lane in range(0, LANES, 4):
-            a, b, c, d = _four_places(runs, lane, 0)
-            for j in range(0, high, 4):
-                transpose(tile, _four_rows(j * LANES + lane), out, (a + j, b + j, c + j, d + j))
+        for block in range(0, high, LANES):
+            j = min(block, high - LANES)
+            transpose(tile, _rows(j), out, _moved(places, j))
     else:
         for j in range(high):
-            store(out, runs[PLACE, 0] + j * stride, load(tile, j * LANES))
-    for lane in range(LANES):
-        place = runs[PLACE, lane]
-        for j in range(high, min(count, end - runs[TIME, lane])):
-            move(tile, j * LANES + lane, out, place + j * stride)
+            store(out, places[0] + j * stride, load(tile, j * LANES))
+    for j in range(high, count):
+        for lane in range(LANES):
+            if runs[TIME, lane] + j < end:
+                move(tile, j * LANES + lane, out, places[lane] + j * stride)
 
 
 @inlined
@@ -88,17 +99,20 @@ def _regular_rows(runs: Array, shift: int, count: int, end: int, stride: int) ->
         earliest, latest = min(earliest, runs[TIME, lane]), max(latest, runs[TIME, lane])
     low, high = max(0, -earliest - shift), min(count, end - latest - shift)
     adjacent = earliest == latest and runs[PLACE, LANES - 1] - runs[PLACE, 0] == LANES - 1
-    if high <= low or (stride > 1 and not adjacent):
-        return 0, 0
-    return low, high - (high - low) % 4 if stride == 1 else high
+    return (low, high) if high - low >= LANES and (stride == 1 or adjacent) else (0, 0)
 
 
 @inlined
-def _four_places(runs: Array, lane: int, shift: int) -> tuple[int, int, int, int]:
-    a, b = runs[PLACE, lane] + shift, runs[PLACE, lane + 1] + shift
-    return a, b, runs[PLACE, lane + 2] + shift, runs[PLACE, lane + 3] + shift
+def _places(runs: Array, shift: int) -> Indices:
+    return _moved(load_fields(runs, PLACE * LANES, 1, _rows(0)), shift)
 
 
 @inlined
-def _four_rows(index: int) -> tuple[int, int, int, int]:
-    return index, index + LANES, index + 2 * LANES, index + 3 * LANES
+def _rows(first: int) -> Indices:
+    return _moved(_FIRST_ROWS, first * LANES)
+
+
+@inlined
+def _moved(indices: Indices, by: int) -> Indices:
+    a, b, c, d, e, f, g, h = indices
+    return a + by, b + by, c + by, d + by, e + by, f + by, g + by, h + by

@@ -8,8 +8,8 @@ from arrstats._primitives._window_outliers import window_outliers
 from arrstats_numba import _ranked_tiles, _sorted_lanes
 from arrstats_numba._launch import Plan, cpu_kernel
 
-# Bytes of window up to which sorting in lanes is the faster method.
-_ORDER_IN_LANES, _OUTLIERS_IN_LANES = 1024, 8192
+# The longest windows for which sorting in lanes is the faster method.
+_ORDER_IN_LANES, _OUTLIERS_IN_LANES = 160, 1500
 
 
 @cpu_kernel(window_order)
@@ -21,11 +21,11 @@ def plan_order(
     statistic: OrderStatistic,
     parameters: Values,
 ) -> Plan:
-    method = _sorted_lanes if window * dtype.itemsize <= _ORDER_IN_LANES else _ranked_tiles
+    method = _sorted_lanes if window <= _ORDER_IN_LANES else _ranked_tiles
     return method.plan(shape, window, min_count, statistic, parameters)
 
 
 @cpu_kernel(window_outliers)
 def plan_outliers(shape: Shape, dtype: DType, window: int, min_count: int, factors: Values) -> Plan:
-    method = _sorted_lanes if window * dtype.itemsize <= _OUTLIERS_IN_LANES else _ranked_tiles
+    method = _sorted_lanes if window <= _OUTLIERS_IN_LANES else _ranked_tiles
     return method.plan(shape, window, min_count, method.outliers, factors)

@@ -14,12 +14,23 @@ from arrstats._primitives._window_reduce import window_reduce
 from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import Triple, cut, find_box
 from arrstats_numba._compile import helper, inlined
-from arrstats_numba._lanes import LANES, load, load_fields, store, store_fields, widen
+from arrstats_numba._lanes import (
+    LANES,
+    empty_rows,
+    load,
+    load_fields,
+    prefetch,
+    store,
+    store_fields,
+    widen,
+)
 from arrstats_numba._launch import Plan, cpu_kernel
-from arrstats_numba._tiles import assign_runs, pack, unpack
+from arrstats_numba._tiles import assign_runs, following_tile, pack, unpack
 
-_CAPACITY = 256  # of a rim: the tiles then stay in the first two levels of cache
-_SPAN = 128  # samples in a run of short chunks
+# Sizes in samples, with which the tiles stay in the first two levels of cache.
+_WITHOUT_CORE = 1024  # the longest window that is one chunk
+_RIM = 256  # of longer windows
+_SPAN = 256  # of a run of short chunks
 
 
 @cpu_kernel(window_reduce)
@@ -33,9 +44,15 @@ def plan(
 ) -> Plan:
     n, series = shape[1], shape[0] * shape[2]
     runs_to_fill_lanes = -(-LANES // series)
-    chunk, core, rim = chunking(window, min(_CAPACITY, max(n // runs_to_fill_lanes, _SPAN)))
-    span = chunk if core else chunk * -(-min(_SPAN, -(-n // runs_to_fill_lanes)) // chunk)
-    cost = 0.4 * len(reduction.summary.empty)
+    share = -(-n // runs_to_fill_lanes)
+    whole = window <= min(_WITHOUT_CORE, max(share, _RIM))
+    chunk, core, rim = chunking(window, window if whole else min(_RIM, max(share, 2 * LANES)))
+    span = (
+        chunk
+        if core
+        else chunk * -(-min(max(_SPAN, min(3 * window, _WITHOUT_CORE)), share) // chunk)
+    )
+    cost = (0.6 if core else 0.4) * len(reduction.summary.empty)
     box, parts = cut(shape, cost, 2 * window if core else span, span * runs_to_fill_lanes)
     scalars = window, float(min_count), parameters, (chunk, core, rim), span, box
     return Plan(build, (reduction, core > 0), scalars, parts)
@@ -63,8 +80,8 @@ def build(reduction: Reduction, has_core: bool) -> Callable[..., None]:
         count = grid[0] * grid[1] * grid[2]
         rows = rim - 1 + span  # of each input: the tail's samples, then the run's
         y_row = rows * (len(series) - 1)
-        tile = np.empty((rows + y_row) * LANES, out.dtype)
-        tails = np.empty(rim * fields * LANES)
+        tile = empty_rows(rows + y_row, out.dtype)
+        tails = empty_rows(rim * fields, np.float64)
         runs = np.empty((2, LANES), np.int64)
         nothing = widen(empty)
         step = count + LANES
@@ -79,15 +96,20 @@ def build(reduction: Reduction, has_core: bool) -> Callable[..., None]:
                 for k in range(len(series)):
                     pack(series[k], runs, 0, chunk, tile, k * rows)
                 total = nothing
+                upcoming, pace = following_tile(runs, chunk, out.shape[2])
                 for j in range(chunk):
+                    for x in series:
+                        prefetch(x, upcoming + j * pace)
                     total = push(xp, total, _sample(tile, j, y_row))
                 store_fields(totals, first, wide_step, settle(xp, total))
             _find_cores(merge, settle, empty, totals, cores, grid, core, before)
         for first in range(0, count, LANES):
             assign_runs(runs, out.shape, corner, grid, span, first)
             for k in range(len(series)):
-                pack(series[k], runs, 1 - window, rim - 1, tile, k * rows)
-                pack(series[k], runs, 0, span, tile, k * rows + rim - 1)
+                pack(series[k], runs, 1 - window, rim - 1 if has_core else rows, tile, k * rows)
+                if has_core:
+                    pack(series[k], runs, 0, span, tile, k * rows + rim - 1)
+            upcoming, pace = following_tile(runs, span, out.shape[2])
             for start in range(0, span, chunk):
                 tail = load_fields(cores, first, step, nothing) if has_core else nothing
                 store_fields(tails, (rim - 1) * fields * LANES, LANES, tail)
@@ -98,6 +120,9 @@ def build(reduction: Reduction, has_core: bool) -> Callable[..., None]:
                 for j in range(chunk):
                     newest = _sample(tile, start + rim - 1 + j, y_row)
                     head = push(xp, head, newest)
+                    for x in series:
+                        prefetch(x, upcoming + (start + j) * pace)
+                    prefetch(out, upcoming + (start + j) * pace)
                     state = merge(xp, load_fields(tails, j * fields * LANES, LANES, head), head)
                     result = xp.where(
                         state[0] < min_count, nan, finish(xp, state, newest, parameters)

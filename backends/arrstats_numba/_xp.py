@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import int32
 
-from arrstats_numba._lanes import LANES, MASK, Lanes, common, convert
+from arrstats_numba._lanes import DOUBLES, LANES, MASK, Lanes, common, convert
 
 __all__ = ["abs", "any", "astype", "ceil", "floor", "int32", "isnan", "ones_like", "sqrt", "where"]
 
@@ -71,7 +71,10 @@ def ones_like(typing: Any, x: Any) -> Any:
 
 @intrinsic
 def astype(typing: Any, x: Any, dtype: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return context.cast(builder, values[0], x, dtype.dtype)
+    """A mask as whole numbers. Lanes hold those as float64, in which they are exact."""
 
-    return dtype.dtype(x, dtype), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(DOUBLES)
+        return builder.select(values[0], vector([1.0] * LANES), vector([0.0] * LANES))
+
+    return DOUBLES(MASK, dtype), emit

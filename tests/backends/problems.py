@@ -10,7 +10,7 @@ import arrstats
 from tests.sliding.cases import CASES
 
 BY_NAME = {case.name: case for case in CASES}
-# Between them, these reach every line of every kernel.
+# Between them, these reach every line of the kernels that both a CPU and a GPU have.
 REPRESENTATIVES = "mean", "pearson", "iqr", "mad_outliers", "spearman", "kendall"
 TEXTURES = "noise", "ties", "ramp", "wild"
 
@@ -53,7 +53,8 @@ def call(function, series, *args, **options):
 def problems(draw, name, samples):
     """Any memory layout, with windows on both sides of each kernel's thresholds."""
     window = draw(st.one_of(*(st.integers(low, 4 * low) for low in (1, 5, 20, 80, 320, 1280))))
-    if name in ("mad_outliers", "spearman", "kendall"):  # their references are O(n window)
+    window += name == "dominant_frequencies"  # one sample has no frequency
+    if name in ("mad_outliers", "spearman", "kendall", "dominant_frequencies"):  # O(n window)
         samples = min(samples, 100 * samples // window)
     outer, inner = draw(st.sampled_from([1, 1, 2, 9])), draw(st.sampled_from([1, 1, 3, 8, 21]))
     n = max(

@@ -120,7 +120,7 @@ def test_the_reference_runs_elsewhere():
 
 
 def test_untested_versions_take_the_reference(monkeypatch):
-    monkeypatch.setattr("jaxlib.__version__", "0.99.0")
+    monkeypatch.setattr("jaxlib.version.__version__", "0.99.0")
     assert not calls_a_kernel(lambda x: sliding.std(x, 8), X)
 
 

@@ -12,11 +12,12 @@ from tests.processes import python
 from tests.routes import Route
 
 NAMES = *REPRESENTATIVES, "kurtosis", "max", "zscore"
+PEAK = "dominant_frequencies"  # has no CUDA kernel
 each_dtype = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 
 
 @each_dtype
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, PEAK])
 @settings(max_examples=30)
 @given(data=st.data())
 def test_cpu_kernels(name, dtype, data):
@@ -33,9 +34,9 @@ def test_cuda_kernels(name, dtype, data):
 
 
 def test_cpu_kernels_stay_in_bounds():
-    selection = f"test_cpu_kernels and float64 and ({' or '.join(REPRESENTATIVES)})"
+    selection = f"test_cpu_kernels and float64 and ({PEAK} or {' or '.join(REPRESENTATIVES)})"
     output = python("-m", "pytest", "-q", __file__, "-k", selection, NUMBA_BOUNDSCHECK="1")
-    assert f"{len(REPRESENTATIVES)} passed" in output
+    assert f"{len(REPRESENTATIVES) + 1} passed" in output
 
 
 @pytest.mark.parametrize("name", REPRESENTATIVES)

@@ -104,6 +104,14 @@ def test_chebyshev_diameter_of_points(xp, coordinates):
     assert_close(xp, result, expected("chebyshev_diameter", series, 6, min_count=2))
 
 
+@pytest.mark.parametrize("coordinates", [3, 96])
+def test_chebyshev_diameter_keeps_gaps_in_large_arrays(xp, coordinates):
+    x = np.ones((5000, coordinates))
+    x[100, 1] = np.nan
+    result = xp.run(sliding.chebyshev_diameter, [x], 2)
+    assert np.flatnonzero(np.isnan(result)).tolist() == [0, 100, 101]
+
+
 @pytest.mark.parametrize(
     ("name", "series", "window", "last"),
     [

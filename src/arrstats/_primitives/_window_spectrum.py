@@ -1,5 +1,6 @@
 """The strongest frequencies of each window."""
 
+from collections.abc import Callable
 from math import inf, nan
 
 import numpy as np
@@ -11,18 +12,32 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._windows import finished, map_windows
 
-TAPERS = {None: np.ones, "hann": np.hanning, "hamming": np.hamming, "blackman": np.blackman}
+TAPERS: dict[str | None, Callable[[int], Array]] = {
+    None: np.ones,
+    "hann": np.hanning,
+    "hamming": np.hamming,
+    "blackman": np.blackman,
+}
+
+# Magnitudes that differ by less than this share are tied, whatever the FFT's rounding.
+TIE, _TIE_IN_FLOAT32 = 2.0**-36, 2.0**-18
+# Beyond this, an FFT of each window costs little more than a kernel, whose parts grow too long.
+LARGEST_PEAK_WINDOW = 1 << 14
 
 
 @primitive
+def window_peak(series: Arrays, window: int, min_count: int, rate: float) -> Array:
+    """The frequency of the strongest FFT bin, without a taper."""
+    return window_frequencies(series, window, min_count, 1, None, rate)[..., 0]
+
+
 def window_frequencies(
     series: Arrays, window: int, min_count: int, k: int, taper: str | None, rate: float
 ) -> Array:
     """The frequencies of the `k` strongest FFT bins, on a last axis. `window` may exceed n."""
     xp, dtype = namespace(series[0]), widest_float(series[0])
     weights = xp.asarray(TAPERS[taper](window), dtype=dtype, device=device(series[0]))
-    # Powers are compared on this grid, so that the FFT's rounding does not break their ties.
-    grid = 2.0**36 if dtype == xp.float64 else 2.0**18
+    grid = 1 / (TIE if dtype == xp.float64 else _TIE_IN_FLOAT32)
 
     def of_windows(x: Array) -> Array:
         x = xp.astype(x, dtype, copy=False)

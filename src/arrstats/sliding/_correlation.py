@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from math import nan
 
 from arrstats._core._arrays import as_floating, as_floating_pair
-from arrstats._core._checks import (
-    as_integer,
-    one_or_many,
-)
+from arrstats._core._checks import as_integer, one_or_many
 from arrstats._core._dispatch import Primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports

@@ -3,9 +3,7 @@
 from math import inf, nan
 
 from arrstats._core._arrays import as_floating, as_floating_pair
-from arrstats._core._checks import (
-    as_axis,
-)
+from arrstats._core._checks import as_axis
 from arrstats._core._labels import MISSING, as_codes
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._support import supports

@@ -4,9 +4,7 @@ import functools
 from math import nan
 
 from arrstats._core._arrays import as_floating
-from arrstats._core._checks import (
-    as_axis,
-)
+from arrstats._core._checks import as_axis
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
@@ -15,7 +13,7 @@ from arrstats._primitives._window_reduce import window_reduce
 from arrstats.sliding._slide import reduced, slide
 from arrstats.sliding._window import WindowLike
 
-_FEW_COORDINATES = 8
+_FEW_COORDINATES = 8  # NumPy is slow to reduce so short an axis
 
 
 @supports(kernel=window_reduce)
@@ -95,20 +93,23 @@ def chebyshev_diameter(
     array([nan,  5.,  3.])
     """
     x = as_floating(x)
-    time = as_axis(axis, x.ndim)
+    xp, time = namespace(x), as_axis(axis, x.ndim)
     if x.ndim == 1:
         return slide(reduced, (x,), window, axis, min_count, rate, EXTENT)
     coordinates = x.ndim - 2 if time == x.ndim - 1 else x.ndim - 1
     if x.shape[coordinates] == 0:
         raise ValueError(f"x must have at least one coordinate, got shape {x.shape}.")
     if min_count is not None:  # without it, a gap in one coordinate makes the window NaN anyway
-        xp = namespace(x)
-        x = xp.where(xp.expand_dims(xp.isnan(_greatest(x, coordinates)), axis=coordinates), nan, x)
-    return _greatest(slide(reduced, (x,), window, axis, min_count, rate, EXTENT), coordinates)
+        x = xp.where(xp.expand_dims(_any_nan(x, coordinates), axis=coordinates), nan, x)
+    extents = slide(reduced, (x,), window, axis, min_count, rate, EXTENT)
+    if x.shape[coordinates] <= _FEW_COORDINATES:
+        return functools.reduce(xp.maximum, xp.unstack(extents, axis=coordinates))
+    # XLA's max skips NaN in large arrays on a CPU.
+    return xp.where(_any_nan(extents, coordinates), nan, xp.max(extents, axis=coordinates))
 
 
-def _greatest(x: Array, axis: int) -> Array:
+def _any_nan(x: Array, axis: int) -> Array:
     xp = namespace(x)
-    if x.shape[axis] > _FEW_COORDINATES:
-        return xp.max(x, axis=axis)
-    return functools.reduce(xp.maximum, xp.unstack(x, axis=axis))  # short reductions are slow
+    if x.shape[axis] <= _FEW_COORDINATES:
+        return functools.reduce(xp.logical_or, xp.unstack(xp.isnan(x), axis=axis))
+    return xp.any(xp.isnan(x), axis=axis)

@@ -1,9 +1,7 @@
 """Sums and moments."""
 
 from arrstats._core._arrays import as_floating
-from arrstats._core._checks import (
-    as_real,
-)
+from arrstats._core._checks import as_real
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._formulas._moments import KURTOSIS, SKEW, STD, VAR, ZSCORE

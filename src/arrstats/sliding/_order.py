@@ -4,12 +4,7 @@ import math
 from collections.abc import Sequence
 
 from arrstats._core._arrays import as_floating
-from arrstats._core._checks import (
-    as_positive,
-    as_real,
-    check_choice,
-    one_or_many,
-)
+from arrstats._core._checks import as_positive, as_real, check_choice, one_or_many
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas import Values, _order

@@ -1,19 +1,20 @@
 """Frequencies."""
 
 from arrstats._core._arrays import as_floating
-from arrstats._core._checks import (
-    as_integer,
-    as_positive,
-    check_choice,
-)
+from arrstats._core._checks import as_integer, as_positive, check_choice
 from arrstats._core._support import supports
-from arrstats._core._types import Array, ArrayLike
-from arrstats._primitives._window_spectrum import TAPERS, window_frequencies
+from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._primitives._window_spectrum import (
+    LARGEST_PEAK_WINDOW,
+    TAPERS,
+    window_frequencies,
+    window_peak,
+)
 from arrstats.sliding._slide import slide
 from arrstats.sliding._window import WindowLike, as_sizes, smallest
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=window_peak, grad=False)
 def dominant_frequencies(
     x: ArrayLike,
     window: WindowLike,
@@ -29,6 +30,8 @@ def dominant_frequencies(
     Each window has its mean removed and is tapered; gaps then count as 0. The frequencies are
     those of its real FFT without bin 0: in Hz with `rate`, else in cycles per sample. Of equally
     strong ones the lower comes first. NaN if the window is constant or holds an infinity.
+
+    The defaults of `k` and `taper` have a CPU kernel. Other values take an FFT of each window.
 
     Parameters
     ----------
@@ -54,6 +57,12 @@ def dominant_frequencies(
             f"k must be at most {size // 2}, half the window's {size} samples, got {k}."
         )
     options = k, taper, 1.0 if rate is None else as_positive(rate, "rate")
-    return slide(
-        window_frequencies, (as_floating(x),), window, axis, min_count, rate, *options, extra=(k,)
-    )
+    return slide(_strongest, (as_floating(x),), window, axis, min_count, rate, *options, extra=(k,))
+
+
+def _strongest(
+    series: Arrays, window: int, min_count: int, k: int, taper: str | None, rate: float
+) -> Array:
+    if k == 1 and taper is None and window <= min(series[0].shape[1], LARGEST_PEAK_WINDOW):
+        return window_peak(series, window, min_count, rate)[..., None]
+    return window_frequencies(series, window, min_count, k, taper, rate)

@@ -1,0 +1,30 @@
+"""Print support.md from the functions' own declarations."""
+
+import arrstats.sliding  # noqa: F401
+from arrstats._core._support import DECLARED
+from arrstats_cuda._registry import LAUNCHERS
+from arrstats_numba._launch import PLANNERS
+
+print("""# Support
+
+Every function takes NumPy, JAX and CuPy arrays, and any other array that follows the array API.
+Where there is no kernel, it runs its array-API reference on the array's own device. So does JAX
+under `grad`, on a mesh, on a GPU or TPU, and on a version or system that the
+[bridge](extending.md#the-jax-bridge) is not tested on. No function moves an array to the host.
+
+`python docs/support.py` prints this page, and the tests check each entry.
+
+| Function | NumPy, JAX on a CPU | CuPy | `jit`, `vmap` | `grad` |
+| --- | --- | --- | --- | --- |""")
+rows = []
+for function, support in DECLARED.items():
+    routes = [
+        "kernel" if support.kernel in known else "reference" for known in (PLANNERS, LAUNCHERS)
+    ]
+    transforms = ["yes" if works else "no" for works in (support.jit, support.grad)]
+    name = f"`{function.__module__.split('.')[1]}.{function.__name__}`"
+    rows.append(f"| {' | '.join([name, *routes, *transforms])} |")
+print(*sorted(rows), sep="\n")
+print("""
+"No" under `grad` marks counts and ranks, which are constant between their jumps.
+`dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")
