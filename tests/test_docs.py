@@ -47,7 +47,7 @@ def test_pose_features_match_pandas(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a,b\n1,2\n", "must name columns PART_x and PART_y"),
+        ("a,b\n1,2\n", "must name PART_x and PART_y"),
         ("a_x,a_y,b_x\n1,2,3\n", r"one of them for \['b'\]"),
         ("a_x,a_y\n1,lost\n", "column a_y must hold numbers"),
         ("frame,a_x,a_y\n2,1,1\n1,1,1\n", "frame must hold whole numbers that increase"),

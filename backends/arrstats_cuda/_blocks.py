@@ -24,7 +24,7 @@ Stretch: TypeAlias = tuple[int, int, int, int, int]
 
 
 class Blocks(NamedTuple):
-    count: int  # type: ignore[assignment]
+    number: int
     width: int
     slots: int
     shared: int = 0

@@ -15,7 +15,7 @@ _loaded: dict[Hashable, Any] = {}
 class Gpu(NamedTuple):
     """What a launcher needs of a device. The tests put the simulator in its place."""
 
-    index: int
+    number: int
     threads: int = THREADS
 
     def empty(self, size: int, dtype: DType) -> Array:
@@ -25,7 +25,7 @@ class Gpu(NamedTuple):
         self, build: Any, variant: tuple[Hashable, ...], blocks: Blocks, *arguments: Any
     ) -> None:
         """Run the kernel ``build(*variant)``. The variant must fix the arguments' types."""
-        key = self.index, build, variant
+        key = self.number, build, variant
         if key not in _loaded:
             code, name = compile_kernel(build(*variant), tuple(map(type_of, arguments)))
             module = cupy.cuda.Module()
@@ -34,7 +34,7 @@ class Gpu(NamedTuple):
         flat: list[Any] = []
         for argument in arguments:
             flat += argument if isinstance(argument, tuple) else (argument,)
-        _loaded[key]((blocks.count,), (blocks.width, blocks.slots), tuple(flat), blocks.shared)
+        _loaded[key]((blocks.number,), (blocks.width, blocks.slots), tuple(flat), blocks.shared)
 
 
 def run(launcher: Callable[..., None], arrays: Arrays, *static: Any) -> Array:

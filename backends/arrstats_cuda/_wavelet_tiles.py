@@ -37,7 +37,7 @@ def launch(
     else:
         blocks = Blocks(min(tiles, _MOST_BLOCKS, _MOST_SAMPLES // size), 1, 4 * gpu.threads)
         parts = (size, out.dtype), (2 * size, int32), (_word_count(levels), int64)
-        workspace = tuple(gpu.empty(blocks.count * length, dtype) for length, dtype in parts)
+        workspace = tuple(gpu.empty(blocks.number * length, dtype) for length, dtype in parts)
     scalars = layout, tiles, window, min_count, parameters, levels
     gpu.launch(build, (statistic, out.dtype, in_shared), blocks, x, out, workspace, *scalars)
 

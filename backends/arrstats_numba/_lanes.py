@@ -122,7 +122,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes that start at a flat index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, LANES), align=1)
+        return builder.load(_address(context, builder, array, values[0], values[1], LANES), align=1)
 
     return Lanes(array.dtype)(array, types.int64), emit
 
@@ -133,7 +133,9 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = convert(context, builder, values[2], value, Lanes(array.dtype))
-        builder.store(vector, _address(context, builder, array, *values[:2], LANES), align=1)
+        builder.store(
+            vector, _address(context, builder, array, values[0], values[1], LANES), align=1
+        )
 
     return types.void(array, types.int64, value), emit
 
@@ -181,7 +183,7 @@ def load_fields(typing: Any, array: Any, index: Any, step: Any, like: Any) -> An
     """A tuple of the type of `like`, whose items lie `step` elements apart."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _fields(context, builder, array, *values[:3], like)
+        places = _fields(context, builder, array, values[0], values[1], values[2], like)
         return context.make_tuple(builder, like, [builder.load(p, align=1) for p in places])
 
     return like(array, types.int64, types.int64, like), emit
@@ -192,7 +194,7 @@ def store_fields(typing: Any, array: Any, index: Any, step: Any, fields: Any) ->
     """Write the items of a tuple `step` elements apart."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        places = _fields(context, builder, array, *values[:3], fields)
+        places = _fields(context, builder, array, values[0], values[1], values[2], fields)
         for item, place in zip(cgutils.unpack_tuple(builder, values[3]), places, strict=True):
             builder.store(item, place, align=1)
 
@@ -229,10 +231,10 @@ def move(typing: Any, source: Any, start: Any, target: Any, end: Any) -> Any:
     """Copy one element, from one flat index to another."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _address(context, builder, source, *values[:2], 1)
+        place = _address(context, builder, source, values[0], values[1], 1)
         # Still a plain load, but one that LLVM does not turn into a slow gather or scatter.
         element = builder.load_atomic(place, "monotonic", source.dtype.bitwidth // 8)
-        builder.store(element, _address(context, builder, target, *values[2:], 1))
+        builder.store(element, _address(context, builder, target, values[2], values[3], 1))
 
     return types.void(source, types.int64, target, types.int64), emit
 

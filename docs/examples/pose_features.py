@@ -18,12 +18,13 @@ STATISTICS = sliding.mean, sliding.std, sliding.median, sliding.max
 
 def read_pose(path):
     """The columns of x and of y, by body part, with a row for every frame."""
-    table = pd.read_csv(path, skip_blank_lines=False).rename(columns=lambda name: name.strip())
+    table = pd.read_csv(path, skip_blank_lines=False, skipinitialspace=True)
+    table = table.rename(columns=str.strip)
     parts = [name.removesuffix("_x") for name in table if name.endswith("_x")]
     unpaired = {name[:-2] for name in table if name.endswith("_y")} ^ set(parts)
     if not parts or unpaired:
-        got = f"one of them for {sorted(unpaired)}" if unpaired else list(table)[:3]
-        raise ValueError(f"the first row must name columns PART_x and PART_y, got {got}")
+        got = f"one of them for {sorted(unpaired)}" if parts else list(table)[:3]
+        raise ValueError(f"the first row must name PART_x and PART_y, between commas; got {got}")
     if not isinstance(table.index, pd.RangeIndex):
         raise ValueError("the rows have more cells than the header")
     if "frame" in table:

@@ -19,7 +19,7 @@ class Simulator:
     def launch(self, build, variant, blocks, *arguments):
         kernel = cuda.jit(build(*variant))
         shape = blocks.width, blocks.slots
-        kernel[blocks.count, shape, 0, blocks.shared](*map(_flat, arguments))
+        kernel[blocks.number, shape, 0, blocks.shared](*map(_flat, arguments))
 
 
 class Compiler(Simulator):
