@@ -105,7 +105,7 @@ def peers(case):
         yield Peer("ndimage", filtered)
     yield Peer("reference", reference)
     if name in ("mean", "min") and w < 1000:
-        yield Peer("view", over_view)
+        yield Peer("view", over_view, skips_unfilled=True)
 
 
 def under_jit(case, series):

@@ -159,4 +159,5 @@ def in_scipy(case):
         "scipy",
         runs[case.function],
         lambda series: [sliding_window_view(x, case.window, axis=0) for x in series],
+        skips_unfilled=True,
     )

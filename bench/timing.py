@@ -18,6 +18,8 @@ class Peer(NamedTuple):
     run: Callable
     hold: Callable = list
     read: Callable = np.asarray
+    skips_unfilled: bool = False
+    """Whether it spends no time on the windows before the first full one."""
 
 
 def once(function):
@@ -56,7 +58,8 @@ def fastest(peers, series, window, limit, finish=lambda result: result):
                 seconds = once(call)
                 if seconds > limit / 50:
                     seconds = min(seconds, once(call))  # the first call may have compiled
-                whole = seconds * n / rows  # in the peer's favour, if it skips unfilled windows
+                skipped = (window - 1) * peer.skips_unfilled
+                whole = seconds * (n - skipped) / (rows - skipped)
                 hopeless = seconds > limit / 50 and whole > 3 * best[1] and rows > 8 * window
                 if rows == n and not hopeless:
                     whole = best_time(call, limit / 15)

@@ -15,20 +15,24 @@ _SHORTEST_PART, _LONGEST_PART = 35_000, 500_000
 _PARTS_TO_BALANCE = 16
 
 
-def cut(shape: Shape, cost: float, shortest: int, multiple: int = 1) -> tuple[Triple, int]:
+def cut(
+    shape: Shape, cost: float, shortest: int, multiple: int = 1, lanes: int = LANES
+) -> tuple[Triple, int]:
     """The shape of a box and the number of boxes, if an output takes `cost` nanoseconds.
 
     A series is only cut into pieces of about `shortest` samples or more, since each piece has
-    to read the window before it. Their length is a multiple of `multiple`.
+    to read the window before it. Their length is a multiple of `multiple`. Where there are
+    enough series, a box has one for each of the kernel's `lanes`.
     """
     outer, n, inner = shape
     work = prod(shape) * cost
     if work < _WORTH_SHARING:
         return (outer, n, inner), 1
     size = int(min(max(work / _PARTS_TO_BALANCE, _SHORTEST_PART), _LONGEST_PART) / cost) + 1
-    length = _even(n, max(size // inner, shortest), multiple)
-    columns = _even(inner, max(size // length, 2 * LANES), LANES)
-    rows = _even(outer, max(size // (length * columns), 1), 1)
+    together = min(outer, -(-lanes // inner))
+    length = _even(n, max(size // (together * inner), shortest), multiple)
+    columns = _even(inner, max(size // length, 2 * lanes), lanes)
+    rows = _even(outer, max(size // (length * columns), together), together)
     box = rows, length, columns
     return box, prod(-(-whole // piece) for whole, piece in zip(shape, box, strict=True))
 
@@ -38,6 +42,11 @@ def _even(total: int, wanted: int, multiple: int) -> int:
     pieces = max(1, round(total / wanted))
     pieces += pieces % 2 if pieces > 1 else 0
     return min(total, -(-total // (pieces * multiple)) * multiple)
+
+
+def runs_to_fill_lanes(shape: Shape) -> int:
+    """How many runs each series must give, for all lanes to have one."""
+    return -(-LANES // (shape[0] * shape[2]))
 
 
 @helper

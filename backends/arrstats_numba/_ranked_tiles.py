@@ -46,7 +46,7 @@ class Window(NamedTuple):
 
 
 def plan(shape: Shape, window: int, min_count: int, statistic: Any, parameters: Values) -> Plan:
-    box, parts = cut(shape, 20, 3 * window)
+    box, parts = cut(shape, 20, 3 * window, lanes=min(shape[2], LANES))
     tiles = max(1, round(box[1] / max(4 * window, 2048)))
     return Plan(
         build, (statistic,), (window, min_count, parameters, -(-box[1] // tiles), box), parts

@@ -16,7 +16,7 @@ from arrstats._primitives._formulas._order import replace_sorted, sortable
 from arrstats._primitives._formulas._outliers import count_outliers, distance
 from arrstats._primitives._formulas._summary import counted
 from arrstats_numba import _xp as xp
-from arrstats_numba._boxes import Triple, cut, find_box
+from arrstats_numba._boxes import Triple, cut, find_box, runs_to_fill_lanes
 from arrstats_numba._compile import inlined
 from arrstats_numba._lanes import LANES, empty_rows, gather, load, store, widen
 from arrstats_numba._launch import Plan
@@ -24,9 +24,9 @@ from arrstats_numba._tiles import assign_runs, pack, unpack
 
 
 def plan(shape: Shape, window: int, min_count: int, statistic: Any, parameters: Values) -> Plan:
-    runs_to_fill_lanes = -(-LANES // (shape[0] * shape[2]))
-    box, parts = cut(shape, 3 + window / 6, 4 * window * runs_to_fill_lanes)
-    runs = runs_to_fill_lanes * -(-box[1] // (runs_to_fill_lanes * max(512, 16 * window)))
+    fewest = runs_to_fill_lanes(shape)
+    box, parts = cut(shape, 3 + window / 6, 4 * window * fewest)
+    runs = fewest * -(-box[1] // (fewest * max(512, 16 * window)))
     scalars = window, float(min_count), parameters, -(-box[1] // runs), box
     return Plan(build, (statistic,), scalars, parts)
 

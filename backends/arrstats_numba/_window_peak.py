@@ -18,7 +18,7 @@ from arrstats._primitives._formulas._moments import deviate
 from arrstats._primitives._formulas._summary import counted
 from arrstats._primitives._window_spectrum import TIE, window_peak
 from arrstats_numba import _xp as xp
-from arrstats_numba._boxes import Triple, cut, find_box
+from arrstats_numba._boxes import Triple, cut, find_box, runs_to_fill_lanes
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import (
     LANES,
@@ -37,9 +37,9 @@ _SPAN = 128  # samples in a run of short chunks
 
 @cpu_kernel(window_peak)
 def plan(shape: Shape, dtype: DType, window: int, min_count: int, rate: float) -> Plan:
-    runs_to_fill_lanes = -(-LANES // (shape[0] * shape[2]))
-    span = window * -(-min(_SPAN, -(-shape[1] // runs_to_fill_lanes)) // window)
-    box, parts = cut(shape, 2 + window / 6, span, span * runs_to_fill_lanes)
+    runs = runs_to_fill_lanes(shape)
+    span = window * -(-min(_SPAN, -(-shape[1] // runs)) // window)
+    box, parts = cut(shape, 2 + window / 6, span, span * runs)
     return Plan(build, (), (window, float(min_count), rate, span, box), parts)
 
 

@@ -29,7 +29,7 @@ def plan_kendall(shape: Shape, dtype: DType, window: int, min_count: int) -> Pla
 
 
 def _plan(shape: Shape, window: int, min_count: int, step: Any) -> Plan:
-    box, parts = cut(shape, 10 + window / 4, min(4 * window, 2**32 // window))
+    box, parts = cut(shape, 10 + window / 4, min(4 * window, 2**32 // window), lanes=1)
     return Plan(build, (step,), (window, min_count, box), parts)
 
 

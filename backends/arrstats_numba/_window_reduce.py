@@ -12,7 +12,7 @@ from arrstats._primitives._formulas._chunks import chunking, merge_cores
 from arrstats._primitives._formulas._summary import Reduction
 from arrstats._primitives._window_reduce import window_reduce
 from arrstats_numba import _xp as xp
-from arrstats_numba._boxes import Triple, cut, find_box
+from arrstats_numba._boxes import Triple, cut, find_box, runs_to_fill_lanes
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import (
     LANES,
@@ -42,9 +42,8 @@ def plan(
     reduction: Reduction,
     parameters: Values,
 ) -> Plan:
-    n, series = shape[1], shape[0] * shape[2]
-    runs_to_fill_lanes = -(-LANES // series)
-    share = -(-n // runs_to_fill_lanes)
+    runs = runs_to_fill_lanes(shape)
+    share = -(-shape[1] // runs)
     whole = window <= min(_WITHOUT_CORE, max(share, _RIM))
     chunk, core, rim = chunking(window, window if whole else min(_RIM, max(share, 2 * LANES)))
     span = (
@@ -53,7 +52,7 @@ def plan(
         else chunk * -(-min(max(_SPAN, min(3 * window, _WITHOUT_CORE)), share) // chunk)
     )
     cost = (0.6 if core else 0.4) * len(reduction.summary.empty)
-    box, parts = cut(shape, cost, 2 * window if core else span, span * runs_to_fill_lanes)
+    box, parts = cut(shape, cost, 2 * window if core else span, span * runs)
     scalars = window, float(min_count), parameters, (chunk, core, rim), span, box
     return Plan(build, (reduction, core > 0), scalars, parts)
 
