@@ -16,6 +16,9 @@ jax.config.update("jax_num_cpu_devices", 2)  # for meshes
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+# These need numba.cuda, which only Linux has, and hold no examples.
+collect_ignore = ["tests/backends/gpu_stand_ins.py", "tests/backends/simulate.py"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="run the GPU tests alone; fail without one")
