@@ -13,19 +13,21 @@ class Row(NamedTuple):
     peer: str
     theirs: float
     allowed: float
-    """The longest time that meets the target. All times are seconds."""
+    """The most that meets the target."""
     agrees: bool = True
+    unit: str = "s"
 
     def __str__(self):
         verdict = "DIFFERS" if not self.agrees else "missed" if self.ours > self.allowed else ""
         return (
-            f"{self.name:<62} {duration(self.ours)}  {self.peer:<11} {duration(self.theirs)} "
+            f"{self.name:<62} {self.spell(self.ours)}  {self.peer:<11} {self.spell(self.theirs)} "
             f"{self.theirs / self.ours:8.2f}x  target {self.theirs / self.allowed:5.2f}x {verdict}"
         )
 
-
-def duration(seconds):
-    return f"{seconds * 1e6:8.1f} us" if seconds < 1e-3 else f"{seconds * 1e3:8.2f} ms"
+    def spell(self, amount):
+        if self.unit == "B":
+            return f"{amount / 1e6:8.2f} MB"
+        return f"{amount * 1e6:8.1f} us" if amount < 1e-3 else f"{amount * 1e3:8.2f} ms"
 
 
 def print_rows(rows):

@@ -32,7 +32,8 @@ class Case(NamedTuple):
 
     @property
     def min_count(self):
-        return self.window // 2 + 1 if self.gaps else self.window
+        # pandas has no kurtosis of fewer than 4 samples.
+        return max(self.window // 2 + 1, 4) if self.gaps else self.window
 
     def series(self, xp, seed):
         rng = xp.random.default_rng(seed)

@@ -53,7 +53,7 @@ def in_numbagg(case):
 
     def autocorrelation(x):
         pairs = case.window - 1
-        r = move("corr", x[1:], x[:-1], window=pairs, count=1 if case.gaps else pairs)
+        r = move("corr", x[1:], x[:-1], window=pairs, count=2 if case.gaps else pairs)
         return r + 0 * move("sum", x)[1:] if case.gaps else r
 
     name = case.function

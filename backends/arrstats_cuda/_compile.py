@@ -1,5 +1,6 @@
 """The one import of numba.cuda, and how kernels are compiled."""
 
+import functools
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -16,6 +17,7 @@ __all__ = ["compile_kernel", "cuda", "inlined", "register_formulas", "type_of"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_MOST_REGISTERS = 128  # with more, a block of 512 threads could not start
 _OWN_DIGEST = digest_of(*Path(__file__).parent.glob("*.py"))
 _known_formulas: set[Callable[..., Any]] = set()
 
@@ -54,5 +56,6 @@ def compile_kernel(function: Callable[..., None], signature: tuple[Any, ...]) ->
     """The machine code and name of a kernel for the current device, through the disk cache."""
     register_formulas()
     name_for_cache(function, _OWN_DIGEST, signature)
-    (kernel,) = cached(lambda cache: cuda.jit(signature, cache=cache)(function)).overloads.values()
+    jit = functools.partial(cuda.jit, signature, max_registers=_MOST_REGISTERS)
+    (kernel,) = cached(lambda cache: jit(cache=cache)(function)).overloads.values()
     return bytes(kernel.library.get_cubin().code), kernel.entry_name

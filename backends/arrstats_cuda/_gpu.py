@@ -46,15 +46,15 @@ def run(launcher: Callable[..., None], arrays: Arrays, *static: Any) -> Array:
 
 
 def check() -> None:
-    """Raise unless a kernel compiles, loads and runs."""
+    """Raise unless a kernel compiles, loads, and gets each kind of argument as it was passed."""
     out = cupy.zeros(1)
-    Gpu(out.device.id).launch(_build_probe, (), Blocks(1, 1, 1), out)
-    if out.item() != 1:
-        raise RuntimeError("a test kernel had no effect")
+    Gpu(out.device.id).launch(_build_probe, (), Blocks(1, 2, 1), (), (3, 0.5), (out,))
+    if out.item() != 6.5:
+        raise RuntimeError("a test kernel gave a wrong result")
 
 
 def _build_probe() -> Callable[..., None]:
-    def probe(out: Array) -> None:
-        out[0] = cuda.blockDim.x
+    def probe(nothing: tuple[()], numbers: tuple[int, float], arrays: Arrays) -> None:
+        arrays[0][0] = cuda.blockDim.x * numbers[0] + numbers[1]
 
     return probe

@@ -42,6 +42,15 @@ def assign_runs(
 
 
 @inlined
+def start_times(runs: Array) -> tuple[int, int]:
+    """The earliest and the latest start of the lanes' runs."""
+    earliest = latest = runs[TIME, 0]
+    for lane in range(1, LANES):
+        earliest, latest = min(earliest, runs[TIME, lane]), max(latest, runs[TIME, lane])
+    return earliest, latest
+
+
+@inlined
 def following_tile(runs: Array, span: int, stride: int) -> tuple[int, int]:
     """Where the next tile's samples most likely start, and the distance between sets of eight.
 
@@ -94,9 +103,7 @@ def unpack(tile: Array, count: int, runs: Array, end: int, out: Array) -> None:
 @inlined
 def _regular_rows(runs: Array, shift: int, count: int, end: int, stride: int) -> tuple[int, int]:
     """The rows that can be moved as vectors: all lanes are in range, and contiguous one way."""
-    earliest = latest = runs[TIME, 0]
-    for lane in range(1, LANES):
-        earliest, latest = min(earliest, runs[TIME, lane]), max(latest, runs[TIME, lane])
+    earliest, latest = start_times(runs)
     low, high = max(0, -earliest - shift), min(count, end - latest - shift)
     adjacent = earliest == latest and runs[PLACE, LANES - 1] - runs[PLACE, 0] == LANES - 1
     return (low, high) if high - low >= LANES and (stride == 1 or adjacent) else (0, 0)

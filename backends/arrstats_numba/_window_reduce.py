@@ -25,7 +25,7 @@ from arrstats_numba._lanes import (
     widen,
 )
 from arrstats_numba._launch import Plan, cpu_kernel
-from arrstats_numba._tiles import assign_runs, following_tile, pack, unpack
+from arrstats_numba._tiles import assign_runs, following_tile, pack, start_times, unpack
 
 # Sizes in samples, with which the tiles stay in the first two levels of cache.
 _WITHOUT_CORE = 1024  # the longest window that is one chunk
@@ -52,7 +52,7 @@ def plan(
         else chunk * -(-min(max(_SPAN, min(3 * window, _WITHOUT_CORE)), share) // chunk)
     )
     cost = (0.6 if core else 0.4) * len(reduction.summary.empty)
-    box, parts = cut(shape, cost, 2 * window if core else span, span * runs)
+    box, parts = cut(shape, cost, 4 * window if core else span, span * runs)
     scalars = window, float(min_count), parameters, (chunk, core, rim), span, box
     return Plan(build, (reduction, core > 0), scalars, parts)
 
@@ -104,6 +104,11 @@ def build(reduction: Reduction, has_core: bool) -> Callable[..., None]:
             _find_cores(merge, settle, empty, totals, cores, grid, core, before)
         for first in range(0, count, LANES):
             assign_runs(runs, out.shape, corner, grid, span, first)
+            if has_core and start_times(runs)[1] + span < min_count:  # no window has filled yet
+                for j in range(span):
+                    store(tile, j * LANES, nan)
+                unpack(tile, span, runs, corner[1] + size[1], out)
+                continue
             for k in range(len(series)):
                 pack(series[k], runs, 1 - window, rim - 1 if has_core else rows, tile, k * rows)
                 if has_core:
