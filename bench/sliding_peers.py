@@ -149,6 +149,13 @@ def in_scipy(case):
         strongest = abs(fft.rfft(x, workers=-1)[..., 1:]).argmax(axis=-1, keepdims=True)
         return (strongest + 1) / case.window
 
+    def with_min_count(*views):
+        result = runs[case.function](*views)
+        if case.gaps:
+            result = result.astype(float)
+            result[np.isnan(views[0]).sum(axis=-1) > case.window - case.min_count] = np.nan
+        return result
+
     runs = {
         "spearman": lambda x, y: stats.spearmanrho(x, y, **options).statistic,
         "kendall": lambda x, y: stats.kendalltau(x, y, **options).statistic,
@@ -157,7 +164,7 @@ def in_scipy(case):
     }
     return case.function in runs and Peer(
         "scipy",
-        runs[case.function],
+        with_min_count,
         lambda series: [sliding_window_view(x, case.window, axis=0) for x in series],
         skips_unfilled=True,
     )
