@@ -21,7 +21,7 @@ bench: .venv/has-bench
 # Installs nothing, so that it works offline: PYTHON must have the packages.
 gpu: export PYTHONPATH := src:backends:$(PYTHONPATH)
 gpu:
-	$(PYTHON) -m pytest --gpu -q -n auto --maxprocesses 14 --dist worksteal tests/sliding tests/backends
+	$(PYTHON) -m pytest --gpu -q -n auto --maxprocesses 14 --dist worksteal --ignore tests/core tests
 	$(PYTHON) -m bench --gpu '$(FILTER)' --seed $(or $(SEED),0)
 
 $(BIN)/python:

@@ -36,7 +36,9 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True)
 def _doctest_names(doctest_namespace):
-    doctest_namespace.update(arrstats=arrstats, sliding=arrstats.sliding)
+    doctest_namespace.update(
+        arrstats=arrstats, distance=arrstats.distance, sliding=arrstats.sliding
+    )
 
 
 @pytest.fixture(

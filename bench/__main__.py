@@ -14,7 +14,11 @@ parser.add_argument("--gpu", action="store_true", help="time CuPy and JAX on a G
 options = parser.parse_args()
 
 rows = []
-for suite in ["sliding_gpu"] if options.gpu else ["startup", "memory", "sliding_cpu"]:
+for suite in (
+    ["sliding_gpu", "distance_gpu"]
+    if options.gpu
+    else ["startup", "memory", "sliding_cpu", "distance_cpu"]
+):
     for row in import_module(f"bench.{suite}").run(re.compile(options.filter), options.seed):
         print(row, file=sys.stderr, flush=True)
         rows.append(row)

@@ -2,9 +2,9 @@
 
 import warnings
 
-import jax
 import numpy as np
 
+from bench.jit import under_jit
 from bench.report import Row
 from bench.sliding_cases import WINDOWS, cases
 from bench.sliding_peers import peers
@@ -32,7 +32,11 @@ def run(pattern, seed):
             series, function = case.series(np, seed), case.bound()
             result, seconds = function(*series), best_time(lambda: function(*series))  # noqa: B023
             yield against_peers(case, series, result, seconds)
-            yield under_jit(case, series, result, seconds)
+            tiny = case.shape == (1000,)
+            if case.order == "F":  # JAX has one memory order
+                function, series = case.bound(axis=1), [x.T for x in series]
+                result = result.swapaxes(0, 1) if result.ndim > 1 else result
+            yield under_jit(case, case.function, function, series, result, seconds, tiny)
 
 
 def against_peers(case, series, result, ours):
@@ -49,27 +53,4 @@ def against_peers(case, series, result, ours):
         theirs,
         theirs + OVERHEAD if small else theirs / target(case),
         agree(result[checked - len(values) : checked], values),
-    )
-
-
-def under_jit(case, series, result, with_numpy):
-    flipped = case.order == "F"  # JAX has one memory order
-    with jax.enable_x64(case.dtype == "float64"), jax.default_device(jax.devices("cpu")[0]):
-        arrays = [jax.numpy.asarray(x.T if flipped else x) for x in series]
-        jitted = jax.jit(case.bound(axis=int(flipped)))
-        same = np.asarray(jitted(*arrays))
-        ours = best_time(lambda: jitted(*arrays).block_until_ready())
-        if small := with_numpy < SMALL:
-            empty = jax.jit(lambda *arrays: arrays[0])
-            baseline = best_time(lambda: empty(*arrays).block_until_ready(), 0.01)
-    same = same.swapaxes(0, 1) if flipped and same.ndim > 1 else same
-    small = small and case.shape == (1000,)
-    return Row(
-        f"jit {case}",
-        "jit, 1000 samples" if small else f"jit {case.function}",
-        ours,
-        "empty jit" if small else "our numpy",
-        baseline if small else with_numpy,
-        baseline + OVERHEAD if small else 1.3 * with_numpy,
-        agree(same[:30_000], result[:30_000]),
     )

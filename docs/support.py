@@ -1,5 +1,6 @@
 """Print support.md from the functions' own declarations."""
 
+import arrstats.distance
 import arrstats.sliding  # noqa: F401
 from arrstats._core._support import DECLARED
 from arrstats_cuda._registry import LAUNCHERS
@@ -26,5 +27,5 @@ for function, support in DECLARED.items():
     rows.append(f"| {' | '.join([name, *routes, *transforms])} |")
 print(*sorted(rows), sep="\n")
 print("""
-"No" under `grad` marks counts and ranks, which are constant between their jumps.
+"No" under `grad` marks counts, ranks and sets, which are constant between their jumps.
 `dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")

@@ -6,10 +6,36 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from arrstats import sliding
+from arrstats import distance, sliding
 from arrstats._core._support import DECLARED
+from arrstats_jax._kernels import bridge_is_tested
 from arrstats_numba._launch import PLANNERS
 from tests.sliding.cases import CASES, name_of
+
+# The functions that take arrays of points and nothing else, and how many.
+OF_POINTS = {distance.pairwise: 2, distance.paired: 2, distance.angle: 3, distance.jaccard_sets: 2}
+
+
+def test_every_declared_function_is_tested_here():
+    assert DECLARED.keys() == {getattr(sliding, case.name) for case in CASES} | OF_POINTS.keys()
+
+
+@pytest.mark.parametrize("function", OF_POINTS)
+def test_functions_of_points(function):
+    rng = np.random.default_rng(0)
+    batches = np.round(rng.normal(size=(OF_POINTS[function], 3, 20, 2)), 1)
+    x, *others = batches[:, 2]
+    with jax.enable_x64():
+        assert_allclose(jax.jit(jax.vmap(function))(*batches)[2], function(x, *others))
+        lowered = jax.jit(function).trace(x, *others).lower(lowering_platforms=("cpu",)).as_text()
+        assert ("@arrstats_" in lowered) == (
+            DECLARED[function].kernel in PLANNERS and bridge_is_tested()
+        )
+        if DECLARED[function].grad:
+            x, step = x + rng.normal(size=x.shape) / 100, rng.normal(size=x.shape) / 1e7
+            _, change = jax.jvp(lambda x: function(x, *map(jnp.asarray, others)), [x], [step])
+            difference = function(x + step, *others) - function(x - step, *others)
+            assert_allclose(change, difference / 2, atol=1e-12)
 
 
 def support(case):

@@ -15,7 +15,9 @@ def test_the_support_table_is_current():
     assert python(ROOT / "docs/support.py") == (ROOT / "docs/support.md").read_text().strip()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/conventions.md", "docs/sliding.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/conventions.md", "docs/sliding.md", "docs/distance.md"]
+)
 def test_examples_in_pages(page):
     blocks = (ROOT / page).read_text().replace("```\n", "\n")
     examples = doctest.DocTestParser().get_doctest(blocks, {}, page, page, 0)

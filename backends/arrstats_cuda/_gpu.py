@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import cupy
 
-from arrstats._core._types import Array, Arrays, DType
+from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats_cuda._blocks import THREADS, Blocks
 from arrstats_cuda._compile import compile_kernel, cuda, type_of
 
@@ -18,7 +18,7 @@ class Gpu(NamedTuple):
     number: int
     threads: int = THREADS
 
-    def empty(self, size: int, dtype: DType) -> Array:
+    def empty(self, size: int | Shape, dtype: DType) -> Array:
         return cupy.empty(size, dtype)
 
     def launch(
@@ -37,12 +37,9 @@ class Gpu(NamedTuple):
         _loaded[key]((blocks.number,), (blocks.width, blocks.slots), tuple(flat), blocks.shared)
 
 
-def run(launcher: Callable[..., None], arrays: Arrays, *static: Any) -> Array:
+def run(launcher: Callable[..., Array], arrays: Arrays, *static: Any) -> Array:
     with arrays[0].device as device:
-        arrays = tuple(map(cupy.ascontiguousarray, arrays))
-        out = cupy.empty_like(arrays[0])
-        launcher(Gpu(device.id), arrays, out, *static)
-    return out
+        return launcher(Gpu(device.id), tuple(map(cupy.ascontiguousarray, arrays)), *static)
 
 
 def check() -> None:

@@ -7,14 +7,17 @@ from typing import Any
 
 from arrstats._core._dispatch import Primitive
 from arrstats._core._types import Array, Arrays
+from arrstats._primitives._distances import distance_matrix, paired_distances
 from arrstats._primitives._window_order import window_order
 from arrstats._primitives._window_outliers import window_outliers
 from arrstats._primitives._window_ranks import window_kendall, window_spearman
 from arrstats._primitives._window_reduce import window_reduce
 
 # The module of each primitive's launcher, which has the primitive's name and is called as
-# ``launcher(gpu, arrays, out, *static)``. These modules need numba.cuda, so they load late.
+# ``launcher(gpu, arrays, *static)``. These modules need numba.cuda, so they load late.
 LAUNCHERS = {
+    distance_matrix: "_distances",
+    paired_distances: "_distances",
     window_reduce: "_window_reduce",
     window_order: "_window_order",
     window_outliers: "_window_order",

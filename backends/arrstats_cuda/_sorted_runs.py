@@ -27,8 +27,9 @@ from arrstats_cuda._compile import cuda, inlined
 
 
 def launch(
-    gpu: Any, x: Array, out: Array, window: int, min_count: int, statistic: Any, parameters: Values
-) -> None:
+    gpu: Any, x: Array, window: int, min_count: int, statistic: Any, parameters: Values
+) -> Array:
+    out = gpu.empty(x.shape, x.dtype)
     run = max(window, 9) | 1  # an odd stride avoids bank conflicts
     threads = gpu.threads
     while True:
@@ -40,6 +41,7 @@ def launch(
     layout, count = cover(out.shape, width, slots * run)
     scalars = layout, window, min_count, parameters, run
     gpu.launch(build, (statistic, out.dtype), Blocks(count, width, slots, shared), x, out, *scalars)
+    return out
 
 
 def build(statistic: Any, dtype: DType) -> Callable[..., None]:

@@ -24,8 +24,9 @@ _SHARED_THREADS, _GLOBAL_THREADS = 2 * THREADS, 4 * THREADS
 
 
 def launch(
-    gpu: Any, x: Array, out: Array, window: int, min_count: int, statistic: Any, parameters: Values
-) -> None:
+    gpu: Any, x: Array, window: int, min_count: int, statistic: Any, parameters: Values
+) -> Array:
+    out = gpu.empty(x.shape, x.dtype)
     levels = max((min(3 * window, window + out.shape[1]) - 1).bit_length(), 4)
     in_shared = window <= 0.75 * 2 ** _SHARED_LEVELS[out.itemsize]
     if in_shared:
@@ -40,6 +41,7 @@ def launch(
         workspace = tuple(gpu.empty(blocks.number * length, dtype) for length, dtype in parts)
     scalars = layout, tiles, window, min_count, parameters, levels
     gpu.launch(build, (statistic, out.dtype, in_shared), blocks, x, out, workspace, *scalars)
+    return out
 
 
 def build(statistic: Any, dtype: DType, in_shared: bool) -> Callable[..., None]:

@@ -14,18 +14,17 @@ _ORDER_IN_RUNS, _OUTLIERS_IN_RUNS = 256, 384
 def window_order(
     gpu: Any,
     series: Arrays,
-    out: Array,
     window: int,
     min_count: int,
     statistic: OrderStatistic,
     parameters: Values,
-) -> None:
-    method = _sorted_runs if window * out.itemsize <= _ORDER_IN_RUNS else _wavelet_tiles
-    method.launch(gpu, series[0], out, window, min_count, statistic, parameters)
+) -> Array:
+    method = _sorted_runs if window * series[0].itemsize <= _ORDER_IN_RUNS else _wavelet_tiles
+    return method.launch(gpu, series[0], window, min_count, statistic, parameters)
 
 
 def window_outliers(
-    gpu: Any, series: Arrays, out: Array, window: int, min_count: int, factors: Values
-) -> None:
-    method = _sorted_runs if window * out.itemsize <= _OUTLIERS_IN_RUNS else _wavelet_tiles
-    method.launch(gpu, series[0], out, window, min_count, method.outliers, factors)
+    gpu: Any, series: Arrays, window: int, min_count: int, factors: Values
+) -> Array:
+    method = _sorted_runs if window * series[0].itemsize <= _OUTLIERS_IN_RUNS else _wavelet_tiles
+    return method.launch(gpu, series[0], window, min_count, method.outliers, factors)

@@ -30,15 +30,16 @@ from arrstats_cuda._compile import cuda, inlined
 _BLOCKS_TO_FILL_A_GPU = 4096
 
 
-def window_spearman(gpu: Any, series: Arrays, out: Array, window: int, min_count: int) -> None:
-    _launch(gpu, series, out, window, min_count, _spearman_sums)
+def window_spearman(gpu: Any, series: Arrays, window: int, min_count: int) -> Array:
+    return _launch(gpu, series, window, min_count, _spearman_sums)
 
 
-def window_kendall(gpu: Any, series: Arrays, out: Array, window: int, min_count: int) -> None:
-    _launch(gpu, series, out, window, min_count, _kendall_sums)
+def window_kendall(gpu: Any, series: Arrays, window: int, min_count: int) -> Array:
+    return _launch(gpu, series, window, min_count, _kendall_sums)
 
 
-def _launch(gpu: Any, series: Arrays, out: Array, window: int, min_count: int, sums: Any) -> None:
+def _launch(gpu: Any, series: Arrays, window: int, min_count: int, sums: Any) -> Array:
+    out = gpu.empty(series[0].shape, series[0].dtype)
     width, slots = block_shape(out.shape, gpu.threads, 1)
     span = max(min(out.size // (width * _BLOCKS_TO_FILL_A_GPU), out.shape[1]), window // 2, 1)
     span += -(span + window - 1) % slots
@@ -47,6 +48,7 @@ def _launch(gpu: Any, series: Arrays, out: Array, window: int, min_count: int, s
     rings = gpu.empty(count * 2 * ring_size * width, int32)
     scalars = layout, window, min_count, span, ring_size
     gpu.launch(build, (sums, out.dtype), Blocks(count, width, slots), series, rings, out, *scalars)
+    return out
 
 
 def build(sum_pairs: Any, dtype: DType) -> Callable[..., None]:

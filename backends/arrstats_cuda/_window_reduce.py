@@ -28,17 +28,18 @@ from arrstats_cuda._blocks import (
 )
 from arrstats_cuda._casts import float64, int32, int64, uint32, uint64
 from arrstats_cuda._compile import cuda, inlined
+from arrstats_cuda._states import reader, write
 
 
 def window_reduce(
     gpu: Any,
     series: Arrays,
-    out: Array,
     window: int,
     min_count: int,
     reduction: Reduction,
     parameters: Values,
-) -> None:
+) -> Array:
+    out = gpu.empty(series[0].shape, series[0].dtype)
     summary, longest = reduction.summary, _longest_run(reduction.summary)
     width, slots = block_shape(out.shape, gpu.threads, min(longest, window))
     chunk, core, rim = chunking(window, slots * longest)
@@ -61,6 +62,7 @@ def window_reduce(
     variant = reduction, len(series), out.dtype, slots if width == 1 else 0, run < longest, core > 0
     scalars = layout, window, float(min_count), parameters, (rim, span)
     gpu.launch(build, variant, Blocks(count, width, slots), pair, cores, out, *scalars)
+    return out
 
 
 def _longest_run(summary: Summary) -> int:
@@ -74,7 +76,7 @@ def build(
     """`lone_slots` is the size of a block that has one contiguous series, or else 0."""
     summary, finish, element = reduction.summary, reduction.finish, dtype.type
     empty, push, merge = summary.empty, summary.push, summary.merge
-    fields, longest, read = len(empty), _longest_run(summary), _reader(len(empty))
+    fields, longest, read = len(empty), _longest_run(summary), reader(len(empty))
     body = THREADS * longest  # where a tile's span starts, after the samples of its tails
     second = 2 * body * (inputs - 1)  # where the tile of the second input starts
     tile_size, totals_size = 2 * body * inputs, 2 * THREADS * fields
@@ -141,8 +143,8 @@ def build(
                     early = push(xp, early, _pair(tile, first + j * width - threads * run, second))
             size = int32(1)
             while True:
-                _write(totals, own, 2 * THREADS, early)
-                _write(totals, threads + own, 2 * THREADS, late)
+                write(totals, own, 2 * THREADS, early)
+                write(totals, threads + own, 2 * THREADS, late)
                 cuda.syncthreads()
                 if core & size:
                     back = 1 + (core & (size - 1))
@@ -165,7 +167,7 @@ def build(
         for j in range(longest - 1, -1, -1):
             if j < int32(run - 1):
                 state = push(xp, state, _pair(tile, oldest + j * width, second))
-            _write(tails, j * fields, 1, state)
+            write(tails, j * fields, 1, state)
         cuda.syncthreads()  # from here on a thread reads its own run alone, and overwrites it
 
         head = empty
@@ -186,7 +188,7 @@ def build(
 
 def build_totals(summary: Summary, inputs: int, dtype: DType) -> Callable[..., None]:
     empty, push, merge, settle = summary.empty, summary.push, summary.merge, summary.settle
-    read, size = _reader(len(empty)), THREADS * len(empty)
+    read, size = reader(len(empty)), THREADS * len(empty)
 
     def total_chunks(series: Arrays, totals: Array, layout: Layout, chunk: int) -> None:
         partial = cuda.shared.array(size, float64)
@@ -203,7 +205,7 @@ def build_totals(summary: Summary, inputs: int, dtype: DType) -> Callable[..., N
             turn += 3
         own, step = slot * width + column, 1
         while step < slots:
-            _write(partial, own, THREADS, state)
+            write(partial, own, THREADS, state)
             cuda.syncthreads()
             if slot + step < slots:
                 state = merge(xp, state, read(partial, own + step * width, THREADS))
@@ -211,7 +213,7 @@ def build_totals(summary: Summary, inputs: int, dtype: DType) -> Callable[..., N
             step *= 2
         if slot == 0:
             index = cuda.blockIdx.x * width + column
-            _write(totals, index, cuda.gridDim.x * width, settle(xp, state))
+            write(totals, index, cuda.gridDim.x * width, settle(xp, state))
 
     return total_chunks
 
@@ -240,25 +242,8 @@ def _pair(tile: Array, index: int, second: int) -> Values:
 
 
 @functools.cache
-def _reader(fields: int) -> Callable[[Array, int, int], Values]:
-    """``read(states, index, step)``: a tuple, which numba cannot build in a loop."""
-    if fields == 1:
-        return inlined(lambda states, index, step: (states[uint64(index)],))
-    rest = _reader(fields - 1)
-    return inlined(
-        lambda states, index, step: (states[uint64(index)],) + rest(states, index + step, step)  # noqa: RUF005
-    )
-
-
-@inlined
-def _write(states: Array, index: int, step: int, state: Values) -> None:
-    for field in range(len(state)):
-        states[uint64(index + field * step)] = state[field]
-
-
-@functools.cache
 def _column_reader(fields: int) -> Callable[[Any, int, Values], Values]:
-    read = _reader(fields)
+    read = reader(fields)
 
     @inlined
     def read_column(column: Any, chunk: int, empty: Values) -> Values:
@@ -272,4 +257,4 @@ def _column_reader(fields: int) -> Callable[[Any, int, Values], Values]:
 @inlined
 def _write_column(column: Any, chunk: int, state: Values) -> None:
     states, origin, stride, step = column
-    _write(states, origin + chunk * stride, step, state)
+    write(states, origin + chunk * stride, step, state)

@@ -45,8 +45,8 @@ _yield = types.ExternalFunction("sched_yield", types.int32())
 
 
 def call_kernel(launch: Launch, arrays: Arrays, threads: int) -> Array:
-    """Stage a kernel whose result has the shape and dtype of its inputs."""
-    out = jax.ShapeDtypeStruct(arrays[0].shape, arrays[0].dtype)
+    """Stage a kernel on the arrays that it was planned for."""
+    out = jax.ShapeDtypeStruct(launch.shape, launch.dtype)
     sizes = launch.parts, min(threads, launch.parts) - 1, out.size * out.dtype.itemsize
     words = b"".join(np.asarray(v).tobytes() for v in jax.tree.leaves((sizes, launch.scalars)))
     header = np.frombuffer(words, np.uint32)  # JAX's 32-bit mode would narrow whole words

@@ -43,18 +43,18 @@ def _accelerated(primitive: Primitive, arrays: Arrays, *static: Any) -> Array:
     def kernel(*arrays: Array) -> Array:
         from arrstats_jax._bridge import call_kernel  # compiles on import
 
-        x = arrays[0]
-        return call_kernel(
-            prepare(PLANNERS[primitive], len(arrays), x.shape, x.dtype, *static), arrays, threads
-        )
+        shapes = tuple(x.shape for x in arrays)
+        launch = prepare(PLANNERS[primitive], shapes, arrays[0].dtype, *static)
+        return call_kernel(launch, arrays, threads)
 
     @kernel.def_vmap
     def as_one_batch(size: int, batched: list[bool], *arrays: Array) -> tuple[Array, bool]:
         pairs = zip(arrays, batched, strict=True)
         full = [x if mapped else jax.lax.broadcast(x, (size,)) for x, mapped in pairs]
         if size == 0:
-            return full[0], True
-        return kernel(*(jax.lax.collapse(x, 0, 2) for x in full)).reshape(full[0].shape), True
+            return jax.vmap(reference)(*full), True
+        result = kernel(*(jax.lax.collapse(x, 0, 2) for x in full))
+        return result.reshape(size, -1, *result.shape[1:]), True
 
     @jax.custom_jvp
     def function(*arrays: Array) -> Array:

@@ -1,4 +1,4 @@
-"""JAX's forms of the loop primitives, which a trace does not unroll."""
+"""JAX's forms of the loop primitives, which a trace does not unroll, and of a product."""
 
 import functools
 from collections.abc import Callable
@@ -9,6 +9,7 @@ import jax.numpy as jnp
 
 from arrstats._core._config import Settings, settings
 from arrstats._core._types import Array, Arrays
+from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import (
     block_length,
     delayed,
@@ -37,7 +38,7 @@ def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cos
     if blocks == 1:
         return function(jnp.arange(count))
     indices = jnp.minimum(jnp.arange(blocks * -(-count // blocks)), count - 1)
-    results = jax.lax.map(function, indices.reshape(blocks, -1))
+    results = jax.lax.map(jax.checkpoint(function, prevent_cse=False), indices.reshape(blocks, -1))
     return results.reshape(-1, *results.shape[2:])[:count]
 
 
@@ -72,3 +73,8 @@ def _invert_permutations(rows: Arrays) -> Array:
         return jnp.zeros_like(row).at[row].set(places, unique_indices=True)
 
     return jax.vmap(invert)(rows[0])
+
+
+@matrix_product.register("jax", always=True)
+def _matrix_product(factors: Arrays) -> Array:
+    return jnp.matmul(factors[0], factors[1], precision="highest")

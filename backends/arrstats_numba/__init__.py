@@ -2,7 +2,14 @@
 
 import numba
 
-from arrstats_numba import _loops, _window_order, _window_peak, _window_ranks, _window_reduce  # noqa: F401
+from arrstats_numba import (  # noqa: F401
+    _distances,
+    _loops,
+    _window_order,
+    _window_peak,
+    _window_ranks,
+    _window_reduce,
+)
 from arrstats_numba._pool import thread_limit
 
 

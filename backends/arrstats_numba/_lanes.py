@@ -128,6 +128,17 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def element(typing: Any, array: Any, index: Any) -> Any:
+    """The element at a flat index, as a float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = builder.load(_address(context, builder, array, values[0], values[1], 1))
+        return context.cast(builder, value, array.dtype, types.float64)
+
+    return types.float64(array, types.int64), emit
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     """Write lanes, or a scalar to every lane, from a flat index on."""
 

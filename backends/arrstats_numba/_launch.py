@@ -26,12 +26,16 @@ class Plan(NamedTuple):
     variant: tuple[Hashable, ...]
     scalars: tuple[Any, ...]
     parts: int
+    result: tuple[Shape, DType] | None = None
+    """The result's shape and dtype, unless they are those of the first array."""
 
 
 class Launch(NamedTuple):
     compiled: Any
     scalars: tuple[Any, ...]
     parts: int
+    shape: Shape
+    dtype: DType
 
 
 Planner: TypeAlias = Callable[..., Plan]
@@ -39,9 +43,10 @@ PLANNERS: dict[Primitive, Planner] = {}
 
 
 def cpu_kernel(primitive: Primitive) -> Callable[[Planner], Planner]:
-    """Register ``planner(shape, dtype, *static)`` for a primitive.
+    """Register ``planner(shapes, dtype, *static)`` for a primitive.
 
-    The primitive's arrays and its result must share one shape and dtype.
+    The primitive's arrays must share one dtype. They and its result must have one number of
+    axes, of which the first is a batch: `vmap` extends it.
     """
 
     def register(planner: Planner) -> Planner:
@@ -53,13 +58,14 @@ def cpu_kernel(primitive: Primitive) -> Callable[[Planner], Planner]:
 
 
 @functools.lru_cache(maxsize=4096)
-def prepare(planner: Planner, inputs: int, shape: Shape, dtype: DType, *static: Any) -> Launch:
-    build, variant, scalars, parts = planner(shape, dtype, *static)
-    out = numba.types.Array(numba.from_dtype(dtype), len(shape), "C")
+def prepare(planner: Planner, shapes: tuple[Shape, ...], dtype: DType, *static: Any) -> Launch:
+    build, variant, scalars, parts, result = planner(shapes, dtype, *static)
+    shape, result_dtype = result or (shapes[0], dtype)
+    out = numba.types.Array(numba.from_dtype(result_dtype), len(shape), "C")
     # Writable arrays pass as read-only ones, so one signature serves both.
-    arrays = numba.types.UniTuple(out.copy(readonly=True), inputs)
+    arrays = numba.types.UniTuple(out.copy(numba.from_dtype(dtype), readonly=True), len(shapes))
     signature = arrays, *map(numba.typeof, scalars), out, numba.int64
-    return Launch(_compiled(build, variant, signature), scalars, parts)
+    return Launch(_compiled(build, variant, signature), scalars, parts, shape, result_dtype)
 
 
 @functools.cache
@@ -68,8 +74,8 @@ def _compiled(build: Any, variant: tuple[Hashable, ...], signature: tuple[Any, .
 
 
 def _run(planner: Planner, arrays: Arrays, *static: Any) -> Array:
-    shape, dtype = arrays[0].shape, arrays[0].dtype
-    compiled, scalars, parts = prepare(planner, len(arrays), shape, dtype, *static)
+    shapes = tuple([x.shape for x in arrays])
+    compiled, scalars, parts, shape, dtype = prepare(planner, shapes, arrays[0].dtype, *static)
     arrays = tuple(map(np.ascontiguousarray, arrays))
     out = np.empty(shape, dtype)
     if parts == 1:

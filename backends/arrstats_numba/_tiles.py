@@ -123,3 +123,21 @@ def _rows(first: int) -> Indices:
 def _moved(indices: Indices, by: int) -> Indices:
     a, b, c, d, e, f, g, h = indices
     return a + by, b + by, c + by, d + by, e + by, f + by, g + by, h + by
+
+
+@helper
+def mirror(out: Array, batch: int, top: int, left: int, rows: int, columns: int) -> None:
+    """Copy a block of a square matrix across its diagonal. `rows` is a multiple of the lanes."""
+    n = out.shape[2]
+    strides = 0, n, 2 * n, 3 * n, 4 * n, 5 * n, 6 * n, 7 * n
+    origin, whole = batch * n * n, left + columns // LANES * LANES
+    for j in range(left, whole, LANES):
+        for i in range(top, top + rows, LANES):
+            source, target = (
+                _moved(strides, origin + i * n + j),
+                _moved(strides, origin + j * n + i),
+            )
+            transpose(out, source, out, target)
+    for j in range(whole, left + columns):
+        for i in range(top, top + rows):
+            move(out, origin + i * n + j, out, origin + j * n + i)

@@ -14,7 +14,7 @@ _ORDER_IN_LANES, _OUTLIERS_IN_LANES = 160, 1500
 
 @cpu_kernel(window_order)
 def plan_order(
-    shape: Shape,
+    shapes: tuple[Shape, ...],
     dtype: DType,
     window: int,
     min_count: int,
@@ -22,10 +22,12 @@ def plan_order(
     parameters: Values,
 ) -> Plan:
     method = _sorted_lanes if window <= _ORDER_IN_LANES else _ranked_tiles
-    return method.plan(shape, window, min_count, statistic, parameters)
+    return method.plan(shapes[0], window, min_count, statistic, parameters)
 
 
 @cpu_kernel(window_outliers)
-def plan_outliers(shape: Shape, dtype: DType, window: int, min_count: int, factors: Values) -> Plan:
+def plan_outliers(
+    shapes: tuple[Shape, ...], dtype: DType, window: int, min_count: int, factors: Values
+) -> Plan:
     method = _sorted_lanes if window <= _OUTLIERS_IN_LANES else _ranked_tiles
-    return method.plan(shape, window, min_count, method.outliers, factors)
+    return method.plan(shapes[0], window, min_count, method.outliers, factors)

@@ -36,7 +36,8 @@ _SPAN = 128  # samples in a run of short chunks
 
 
 @cpu_kernel(window_peak)
-def plan(shape: Shape, dtype: DType, window: int, min_count: int, rate: float) -> Plan:
+def plan(shapes: tuple[Shape, ...], dtype: DType, window: int, min_count: int, rate: float) -> Plan:
+    shape = shapes[0]
     runs = runs_to_fill_lanes(shape)
     span = window * -(-min(_SPAN, -(-shape[1] // runs)) // window)
     box, parts = cut(shape, 2 + window / 6, span, span * runs)

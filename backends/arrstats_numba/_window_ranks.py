@@ -19,13 +19,13 @@ from arrstats_numba._launch import Plan, cpu_kernel
 
 
 @cpu_kernel(window_spearman)
-def plan_spearman(shape: Shape, dtype: DType, window: int, min_count: int) -> Plan:
-    return _plan(shape, window, min_count, _spearman_step)
+def plan_spearman(shapes: tuple[Shape, ...], dtype: DType, window: int, min_count: int) -> Plan:
+    return _plan(shapes[0], window, min_count, _spearman_step)
 
 
 @cpu_kernel(window_kendall)
-def plan_kendall(shape: Shape, dtype: DType, window: int, min_count: int) -> Plan:
-    return _plan(shape, window, min_count, _kendall_step)
+def plan_kendall(shapes: tuple[Shape, ...], dtype: DType, window: int, min_count: int) -> Plan:
+    return _plan(shapes[0], window, min_count, _kendall_step)
 
 
 def _plan(shape: Shape, window: int, min_count: int, step: Any) -> Plan:

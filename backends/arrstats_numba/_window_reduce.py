@@ -35,13 +35,14 @@ _SPAN = 256  # of a run of short chunks
 
 @cpu_kernel(window_reduce)
 def plan(
-    shape: Shape,
+    shapes: tuple[Shape, ...],
     dtype: DType,
     window: int,
     min_count: int,
     reduction: Reduction,
     parameters: Values,
 ) -> Plan:
+    shape = shapes[0]
     runs = runs_to_fill_lanes(shape)
     share = -(-shape[1] // runs)
     whole = window <= min(_WITHOUT_CORE, max(share, _RIM))

@@ -8,12 +8,12 @@ from arrstats._core._config import config
 from arrstats._core._report import show_backends
 
 if TYPE_CHECKING:
-    from arrstats import sliding
+    from arrstats import distance, sliding
 
 __version__ = "0.1.0"
-__all__ = ["config", "show_backends", "sliding"]
+__all__ = ["config", "distance", "show_backends", "sliding"]
 
-_TOPICS = ("sliding",)
+_TOPICS = ("distance", "sliding")
 
 
 def __getattr__(name: str) -> ModuleType:

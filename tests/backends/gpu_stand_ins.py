@@ -41,9 +41,7 @@ class Compiler(Simulator):
 @contextlib.contextmanager
 def running_on(gpu):
     def run(primitive, arrays, *static):
-        out = np.full(arrays[0].shape, 12345, arrays[0].dtype)
-        launcher(primitive)(gpu, tuple(map(np.ascontiguousarray, arrays)), out, *static)
-        return out
+        return launcher(primitive)(gpu, tuple(map(np.ascontiguousarray, arrays)), *static)
 
     with contextlib.ExitStack() as stack:
         for primitive in LAUNCHERS:

@@ -10,6 +10,7 @@ from numba.cuda.simulator import kernel
 from arrstats_cuda import _blocks, _wavelet_tiles, _window_order
 from tests.backends.gpu_stand_ins import Simulator, running_on
 from tests.backends.problems import Problem, call
+from tests.distance import test_kernels as distances
 
 
 class CurrentKernel:
@@ -22,6 +23,12 @@ class CurrentKernel:
 def simulated(*args, **options):
     with running_on(Simulator()), warnings.catch_warnings(action="ignore"):
         return call(*args, **options)
+
+
+def check_distances():
+    for kind in distances.KINDS:
+        for shape in (11, 19, 3), (9, None, 18):
+            distances.check(simulated, shape, *kind)
 
 
 def check(name):
@@ -45,5 +52,5 @@ def check(name):
 
 if __name__ == "__main__":
     _blocks.cuda = CurrentKernel()
-    check(sys.argv[1])
+    check_distances() if sys.argv[1] == "distances" else check(sys.argv[1])
     print("agrees")

@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from arrstats import sliding
+from arrstats import distance, sliding
 from arrstats._primitives._window_reduce import window_reduce
 from arrstats_cuda import _registry
 from tests.backends.problems import BY_NAME, REPRESENTATIVES
+from tests.distance.oracles import METRICS, rows
 from tests.processes import python, script
 
 needs_numba_cuda = pytest.mark.skipif("sys.platform != 'linux'")
 
 
 @needs_numba_cuda
-@pytest.mark.parametrize("name", REPRESENTATIVES)
+@pytest.mark.parametrize("name", [*REPRESENTATIVES, "distances"])
 def test_on_the_simulator(name):
     assert python("-m", "tests.backends.simulate", name, NUMBA_ENABLE_CUDASIM="1") == "agrees"
 
@@ -39,6 +40,18 @@ def test_compiles_for_sm_90(name):
     assert all(".target sm_90" in ptx and ".entry" in ptx for ptx in gpu.ptx)
 
 
+@needs_numba_cuda
+@pytest.mark.parametrize("metric", METRICS)
+def test_distances_compile_for_sm_90(metric):
+    from tests.backends.gpu_stand_ins import Compiler, running_on
+
+    gpu, x = Compiler(), rows(metric, (20, 3)).astype(np.float32)
+    with running_on(gpu):
+        distance.pairwise(x, metric=metric)
+        distance.paired(x, x, metric)
+    assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True, True]
+
+
 def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):
     monkeypatch.setattr(_registry, "_problem", lambda: "no toolkit")
     _registry._gpu_module.cache_clear()
@@ -54,7 +67,7 @@ def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):
 def test_cupy_works_without_numba_cuda():
     source = """
         import sys, warnings, cupy
-        from arrstats import sliding
+        from arrstats import distance, sliding
         sys.modules["numba.cuda"] = None
         with warnings.catch_warnings(record=True, action="always") as caught:
             results = [sliding.sum(cupy.arange(4.0), 2)[-1].item() for _ in range(2)]

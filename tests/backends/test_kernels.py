@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 import arrstats
 from tests.backends.problems import BY_NAME, REPRESENTATIVES, Problem, call, problems
-from tests.processes import python
+from tests.processes import ROOT, python
 from tests.routes import Route
 
 NAMES = *REPRESENTATIVES, "kurtosis", "max", "zscore"
@@ -37,6 +37,8 @@ def test_cpu_kernels_stay_in_bounds():
     selection = f"test_cpu_kernels and float64 and ({PEAK} or {' or '.join(REPRESENTATIVES)})"
     output = python("-m", "pytest", "-q", __file__, "-k", selection, NUMBA_BOUNDSCHECK="1")
     assert f"{len(REPRESENTATIVES) + 1} passed" in output
+    distances = ROOT / "tests/distance/test_kernels.py::test_cpu_kernels"
+    assert "2 passed" in python("-m", "pytest", "-q", distances, NUMBA_BOUNDSCHECK="1")
 
 
 @pytest.mark.parametrize("name", REPRESENTATIVES)

@@ -8,8 +8,8 @@ import array_api_compat
 import numpy as np
 from array_api_compat import device
 
-from arrstats._core._libraries import library_of, namespace
-from arrstats._core._types import Array, ArrayLike, Arrays, DType
+from arrstats._core._libraries import is_traced, library_of, namespace
+from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 
 _NATIVE_FLOATS = frozenset({np.dtype(np.float32), np.dtype(np.float64)})
 
@@ -30,28 +30,69 @@ def as_floating(x: ArrayLike, name: str = "x") -> Array:
     return xp.astype(x, widest_float(x))
 
 
+def as_floating_together(**named: ArrayLike) -> Arrays:
+    """Return the arguments as floating arrays of one library and dtype."""
+    arrays = tuple(map(as_floating, named.values(), named))
+    first, *names = named
+    for other, name in zip(arrays[1:], names, strict=True):
+        check_same_library(arrays[0], other, name, first)
+    if all(x.dtype == arrays[0].dtype for x in arrays):
+        return arrays
+    xp = namespace(arrays[0])
+    return tuple(xp.astype(x, xp.float64, copy=False) for x in arrays)
+
+
 def as_floating_pair(x: ArrayLike, y: ArrayLike) -> Arrays:
     """Return `x` and `y` as floating arrays of one library, shape and dtype."""
-    x, y = as_floating(x), as_floating(y, "y")
-    check_same_library(x, y, "y")
+    x, y = as_floating_together(x=x, y=y)
     if x.shape != y.shape:
         raise ValueError(f"x and y must have the same shape, got {x.shape} and {y.shape}.")
-    if x.dtype == y.dtype:
-        return x, y
+    return x, y
+
+
+def as_parameter(values: ArrayLike, name: str, shape: Shape, x: Array) -> Array:
+    """Return an option as a wide array beside `x`. Unlike data, it may come from the host."""
+    foreign, values = is_foreign_array(values, name), as_floating(values, name)
+    if values.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, got {values.shape}.")
     xp = namespace(x)
-    return xp.astype(x, xp.float64, copy=False), xp.astype(y, xp.float64, copy=False)
+    if not foreign:
+        return xp.asarray(values, dtype=widest_float(x), device=device(x))
+    check_same_library(x, values, name)
+    return xp.astype(values, widest_float(x), copy=False)
 
 
-def check_same_library(x: Array, other: Array, name: str) -> None:
+def require(valid: Array, values: Array, rule: str) -> Array:
+    """Return `values` if all are valid, and else raise. Under a trace, the others become NaN."""
+    xp = namespace(values)
+    if is_traced(valid):
+        return xp.where(valid, values, np.nan)
+    if not xp.all(valid):
+        got = f", got {float(values[~valid][0]):g}" if valid.ndim else ""
+        raise ValueError(f"{rule}{got}.")
+    return values
+
+
+def check_broadcast(where: str, **shapes: Shape) -> Shape:
+    try:
+        return np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        got = " and ".join(map(str, shapes.values()))
+        raise ValueError(f"{' and '.join(shapes)} must broadcast{where}, got {got}.") from None
+
+
+def check_same_library(x: Array, other: Array, name: str, first: str = "x") -> None:
     ours, theirs = library_of(x).name, library_of(other).name
     if ours != theirs:
         raise TypeError(
-            f"x and {name} must come from one array library, got {ours} and {theirs}. "
+            f"{first} and {name} must come from one array library, got {ours} and {theirs}. "
             "Convert one of them; lists and data frames count as numpy."
         )
     # JAX places its own operands, and they may have no device yet.
     if ours != "jax" and x.device != other.device:
-        raise ValueError(f"x and {name} must be on one device, got {x.device} and {other.device}.")
+        raise ValueError(
+            f"{first} and {name} must be on one device, got {x.device} and {other.device}."
+        )
 
 
 def is_foreign_array(x: ArrayLike, name: str) -> bool:

@@ -24,7 +24,7 @@ def as_codes(labels: ArrayLike, name: str, n_clusters: int | None, x: Array) -> 
         numpy_numbers = isinstance(labels, np.ndarray) and labels.dtype.kind in "biuf"
         if numpy_numbers:  # only NumPy can hold other labels, so those may come with any `x`
             check_same_library(x, np.asarray(labels), name)
-        labels, missing = _as_host_labels(labels, name)
+        labels, missing = as_host_labels(labels, name)
     if n_clusters is None:
         codes, count = _number(labels, missing, name)
     else:
@@ -34,7 +34,8 @@ def as_codes(labels: ArrayLike, name: str, n_clusters: int | None, x: Array) -> 
     return namespace(x).asarray(codes, device=device(x)), count
 
 
-def _as_host_labels(labels: ArrayLike, name: str) -> tuple[Array, Array]:
+def as_host_labels(labels: ArrayLike, name: str) -> tuple[Array, Array]:
+    """Labels as a NumPy array, and a mask of the missing ones."""
     array, missing = as_numpy(labels, name)
     if array.dtype.kind == "U" and not isinstance(labels, np.ndarray):
         # NumPy spells a NaN among strings as "nan".

@@ -9,7 +9,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 
 class Support(NamedTuple):
-    kernel: Primitive
+    kernel: Primitive | None
     jit: bool
     grad: bool
 
@@ -17,10 +17,10 @@ class Support(NamedTuple):
 DECLARED: dict[Callable[..., object], Support] = {}
 
 
-def supports(*, kernel: Primitive, jit: bool = True, grad: bool = True) -> Callable[[F], F]:
+def supports(*, kernel: Primitive | None, jit: bool = True, grad: bool = True) -> Callable[[F], F]:
     """Declare a public function's routes and transformations.
 
-    `kernel` is the primitive that does its work. `jit` includes `vmap`.
+    `kernel` is the primitive that does its work, if there is one. `jit` includes `vmap`.
     """
 
     def declare(function: F) -> F:

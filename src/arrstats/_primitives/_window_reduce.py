@@ -5,8 +5,6 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from array_api_compat import device
-
 from arrstats._core._arrays import widest_float
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
@@ -14,9 +12,8 @@ from arrstats._core._types import Array, Arrays, Namespace
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._summary import Reduction, Summary
 from arrstats._primitives._loops import delayed, scan
+from arrstats._primitives._units import LEAST_UNIT, unit_of
 from arrstats._primitives._windows import finished
-
-_LEAST_UNIT, _GREATEST_UNIT = -120, 120  # as powers of two that float32 can hold and invert
 
 
 @primitive
@@ -62,7 +59,7 @@ def _join(xp: Namespace, summary: Summary, recent: Values, earlier: Values, step
     fields = len(summary.empty)
     a, a_units = recent[:fields], recent[fields:]
     b = tuple(delayed((f,), steps, e) for f, e in zip(earlier, summary.empty, strict=False))
-    b_units = tuple(delayed((unit,), steps, 2.0**_LEAST_UNIT) for unit in earlier[fields:])
+    b_units = tuple(delayed((unit,), steps, 2.0**LEAST_UNIT) for unit in earlier[fields:])
     units = tuple(map(xp.maximum, a_units, b_units))
     for degrees, unit, a_unit, b_unit in zip(summary.degrees, units, a_units, b_units):  # noqa: B905
         a, b = _rescale(a, degrees, a_unit / unit), _rescale(b, degrees, b_unit / unit)
@@ -70,17 +67,8 @@ def _join(xp: Namespace, summary: Summary, recent: Values, earlier: Values, step
 
 
 def _units(xp: Namespace, samples: Values) -> Values:
-    """A power of two near each sample's magnitude, so that scaling by it is exact."""
-    exponents = range(_LEAST_UNIT, _GREATEST_UNIT + 1)
-    powers = xp.asarray([2.0**k for k in exponents], dtype=xp.float32, device=device(samples[0]))
     usable = (xp.abs(samples[0]) < inf) & (xp.abs(samples[-1]) < inf)
-
-    def unit(x: Array) -> Array:
-        exponent = xp.clip(xp.log2(xp.where(usable, xp.abs(x), 0.0)), exponents[0], exponents[-1])
-        index = xp.astype(exponent - _LEAST_UNIT, xp.int32)
-        return xp.reshape(xp.take(powers, xp.reshape(index, (-1,))), x.shape)
-
-    return tuple(map(unit, samples))
+    return tuple(unit_of(xp.where(usable, x, 0.0)) for x in samples)
 
 
 def _in_units(samples: Values, units: Values) -> Values:

@@ -1,0 +1,20 @@
+"""A call under `jax.jit` on a CPU, against the same call on NumPy arrays."""
+
+import jax
+import numpy as np
+
+from bench.report import Row
+from bench.timing import OVERHEAD, SMALL, agree, best_time
+
+
+def under_jit(name, group, function, inputs, result, with_numpy, tiny):
+    with jax.enable_x64(result.dtype == np.float64), jax.default_device(jax.devices("cpu")[0]):
+        arrays, jitted = [jax.numpy.asarray(x) for x in inputs], jax.jit(function)
+        same = agree(np.asarray(jitted(*arrays))[:30_000], result[:30_000])
+        ours = best_time(lambda: jitted(*arrays).block_until_ready())
+        if not tiny or with_numpy >= SMALL:
+            allowed = 1.3 * with_numpy
+            return Row(f"jit {name}", f"jit {group}", ours, "our numpy", with_numpy, allowed, same)
+        empty = jax.jit(lambda *arrays: arrays[0])
+        idle = best_time(lambda: empty(*arrays).block_until_ready(), 0.01)
+    return Row(f"jit {name}", "jit, tiny inputs", ours, "empty jit", idle, idle + OVERHEAD, same)

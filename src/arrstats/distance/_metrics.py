@@ -1,0 +1,107 @@
+"""Metrics by name. Each is a formula, applied to rows that may be transformed first."""
+
+from math import inf, nan
+
+from arrstats._core._arrays import as_parameter, require, widest_float
+from arrstats._core._checks import check_choice
+from arrstats._core._libraries import namespace
+from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._primitives._formulas import _metrics as formulas
+from arrstats._primitives._formulas._guards import ratio, root
+from arrstats._primitives._formulas._metrics import Metric
+from arrstats.distance._whitening import whitened
+
+_OF_TRUTH_VALUES = {
+    "jaccard": formulas.TANIMOTO,
+    "sokal_michener": formulas.MEAN_SQUARE,
+    "rogers_tanimoto": formulas.ROGERS_TANIMOTO,
+    "sokal_sneath": formulas.SOKAL_SNEATH,
+    "yule": formulas.YULE,
+}
+METRICS = {
+    "euclidean": formulas.EUCLIDEAN,
+    "sqeuclidean": formulas.SQEUCLIDEAN,
+    "manhattan": formulas.MANHATTAN,
+    "chebyshev": formulas.CHEBYSHEV,
+    "cosine": formulas.COSINE,
+    "mahalanobis": formulas.EUCLIDEAN,
+    "bray_curtis": formulas.BRAY_CURTIS,
+    "gower": formulas.MANHATTAN,
+    "wave_hedges": formulas.WAVE_HEDGES,
+    "kumar_hassebrook": formulas.TANIMOTO,
+    "google": formulas.GOOGLE,
+    "hamming": formulas.HAMMING,
+    **_OF_TRUTH_VALUES,
+}
+
+
+def prepare(
+    tables: Arrays,
+    metric: str,
+    weights: ArrayLike | None,
+    covariance: ArrayLike | None,
+    ranges: ArrayLike | None,
+) -> tuple[Arrays, Metric]:
+    """Check a metric's options for one table or two. Return x, y, any weights, and the formula."""
+    check_choice(metric, "metric", METRICS)
+    xp, p = namespace(tables[0]), tables[0].shape[1]
+    if p != tables[-1].shape[1] or p == 0:
+        got = " and ".join(str(table.shape[1]) for table in tables)
+        raise ValueError(f"x and y must have the same number of features, at least 1, got {got}.")
+    for name, value, applies in (
+        ("weights", weights, metric != "mahalanobis"),
+        ("covariance", covariance, metric == "mahalanobis"),
+        ("ranges", ranges, metric == "gower"),
+    ):
+        if value is not None and not applies:
+            raise ValueError(f"{name} cannot be used with metric={metric!r}.")
+    if weights is not None:
+        weights = _per_feature(weights, "weights", tables[0])
+        weights = require(xp.any(weights > 0), weights, "weights must not all be 0")
+    if weights is not None or metric in ("cosine", "mahalanobis", "gower"):
+        tables = tuple(xp.astype(x, widest_float(x), copy=False) for x in tables)
+
+    if metric in _OF_TRUTH_VALUES:
+        tables = tuple(xp.abs(xp.sign(x)) for x in tables)
+    elif metric in ("wave_hedges", "google"):
+        rule = f"metric={metric!r} needs values of 0 or more"
+        tables = tuple(require(~(x < 0), x, rule) for x in tables)
+    elif metric == "chebyshev" and weights is not None:
+        weights = xp.sign(weights)  # as in SciPy, they only choose features
+    elif metric == "cosine":
+        tables, weights = tuple(_directions(x, weights) for x in tables), None
+    elif metric == "mahalanobis":
+        tables = whitened(tables, covariance)
+    elif metric == "gower":
+        weights = _gower_weights(tables, weights, ranges)
+    rest = () if weights is None else (weights[None, :],)
+    return (tables[0], tables[-1], *rest), METRICS[metric]
+
+
+def _per_feature(values: ArrayLike, name: str, x: Array) -> Array:
+    values = as_parameter(values, name, (x.shape[1],), x)
+    return require((values >= 0) & (values < inf), values, f"{name} must be finite and 0 or more")
+
+
+def _directions(x: Array, weights: Array | None) -> Array:
+    """Rows of length 1, or NaN where a row has no length."""
+    xp = namespace(x)
+    if weights is not None:
+        x = x * root(xp, weights)
+    x = ratio(xp, x, xp.max(xp.abs(x), axis=1, keepdims=True))  # so that squares cannot overflow
+    return ratio(xp, x, root(xp, xp.sum(x * x, axis=1, keepdims=True)))
+
+
+def _gower_weights(tables: Arrays, weights: Array | None, ranges: ArrayLike | None) -> Array:
+    xp = namespace(tables[0])
+    if ranges is not None:
+        spans = _per_feature(ranges, "ranges", tables[0])
+    elif (rows := xp.concat(tables)).shape[0]:
+        finite = xp.abs(rows) < inf
+        highest, lowest = xp.where(finite, rows, -inf), xp.where(finite, rows, inf)
+        spans = xp.max(highest, axis=0) - xp.min(lowest, axis=0)
+    else:
+        spans = xp.sum(rows, axis=0)
+    weights = xp.ones_like(spans) if weights is None else weights
+    scaled = ratio(xp, weights / xp.sum(weights), spans)
+    return xp.where(xp.isnan(spans), nan, xp.where(spans > 0, scaled, 0.0))

@@ -1,0 +1,52 @@
+"""Rows in coordinates in which Mahalanobis distances are Euclidean."""
+
+from math import inf, nan
+
+from array_api_compat import device
+
+from arrstats._core._arrays import as_parameter, require
+from arrstats._core._libraries import namespace
+from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._primitives._formulas._guards import ratio, root
+from arrstats._primitives._linalg import matrix_product
+
+
+def whitened(tables: Arrays, covariance: ArrayLike | None) -> Arrays:
+    """Whiten by `covariance`, or else by that of the tables' complete rows."""
+    xp = namespace(tables[0])
+    rows = xp.concat(tables)
+    n, p = rows.shape
+    if n == 0:
+        return tables
+    complete = xp.all(xp.abs(rows) < inf, axis=1, keepdims=True)
+    count = xp.sum(xp.astype(complete, rows.dtype))
+    # An offset leaves exactly, and a constant feature becomes exactly 0.
+    rows = xp.where(complete, rows - xp.max(xp.where(complete, rows, -inf), axis=0), 0.0)
+    rows = xp.where(complete, rows - xp.sum(rows, axis=0) / xp.where(count > 0, count, 1.0), 0.0)
+    if covariance is None:
+        extent = xp.max(xp.abs(rows), axis=0)
+        rows = rows / xp.where(extent > 0, extent, 1.0)  # so that squares cannot overflow
+        covariance = ratio(xp, matrix_product((rows.T, rows)), count - 1)
+        rule = (
+            "The covariance of the rows is singular: a feature is constant or a combination of "
+            f"others, or there are no more complete rows than the {p} features"
+        )
+    else:
+        covariance = as_parameter(covariance, "covariance", (p, p), rows)
+        rule = "covariance must be symmetric and positive definite"
+    rows = xp.where(complete, matrix_product((rows, _whitener(covariance, rule))), nan)
+    split = tables[0].shape[0]
+    return (rows[:split, :], rows[split:, :])[: len(tables)]
+
+
+def _whitener(covariance: Array, rule: str) -> Array:
+    """Judged and factored as a correlation matrix, so that the features' units do not matter."""
+    xp, p = namespace(covariance), covariance.shape[0]
+    identity = xp.eye(p, dtype=covariance.dtype, device=device(covariance))
+    inverse_scale = ratio(xp, 1.0, root(xp, xp.linalg.diagonal(covariance)))
+    correlation = covariance * inverse_scale * inverse_scale[:, None]
+    usable = xp.all(xp.abs(correlation - correlation.T) <= 1e-5)
+    spectrum = xp.linalg.eigvalsh(xp.where(usable, correlation, identity))
+    usable = usable & (spectrum[0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[-1])
+    factor = xp.linalg.cholesky(xp.where(usable, correlation, identity))
+    return require(usable, inverse_scale[:, None] * xp.linalg.inv(factor).T, rule)
