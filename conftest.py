@@ -36,9 +36,8 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True)
 def _doctest_names(doctest_namespace):
-    doctest_namespace.update(
-        arrstats=arrstats, distance=arrstats.distance, sliding=arrstats.sliding
-    )
+    doctest_namespace.update({name: getattr(arrstats, name) for name in arrstats.__all__})
+    doctest_namespace["arrstats"] = arrstats
 
 
 @pytest.fixture(

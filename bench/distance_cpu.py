@@ -1,12 +1,13 @@
-"""Distances on a CPU, against SciPy and scikit-learn."""
+"""Distances and kernel weights on a CPU, against SciPy and scikit-learn."""
 
 import itertools
 
 import numpy as np
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import pairwise_distances
-from sklearn.metrics.pairwise import paired_distances
+from sklearn.metrics.pairwise import paired_distances, rbf_kernel
 
+from arrstats.density import kernel_weights
 from arrstats.distance import paired, pairwise
 from bench.jit import under_jit
 from bench.report import Row
@@ -43,6 +44,21 @@ def run(pattern, seed):
             tables = np.random.default_rng(seed).standard_normal((2, n, p))
             peers = {"sklearn": lambda x, y: paired_distances(x, y, metric=metric)}  # noqa: B023
             yield from compare(name, "paired", lambda *t: paired(*t, metric), tables, peers, 2)  # noqa: B023
+    for (n, p), dtype in itertools.product(SHAPES, ["float32", "float64"]):
+        if pattern.search(name := f"kernel_weights gaussian {n}x{p} {dtype}"):
+            tables = np.random.default_rng(seed).standard_normal((2, n, p), dtype)
+            group = f"kernel_weights, p {'up to' if p <= 32 else 'above'} 32"
+            yield from compare(name, group, gaussian, tables, GAUSSIAN_PEERS, 2 if p <= 32 else 1)
+
+
+def gaussian(x, y):
+    return kernel_weights(x, y, bandwidth=x.shape[1])
+
+
+GAUSSIAN_PEERS = {
+    "scipy": lambda x, y: np.exp(cdist(x, y, "sqeuclidean") * (-0.5 / x.shape[1])),
+    "sklearn": lambda x, y: rbf_kernel(x, y, gamma=0.5 / x.shape[1]),
+}
 
 
 def matrix_peers(metric):
@@ -62,7 +78,7 @@ def compare(name, group, function, tables, peers, target):
     peer = min(times, key=times.get)
     small = times[peer] < SMALL
     allowed = times[peer] + OVERHEAD if small else times[peer] / target
-    group = "pairwise, peer under 100 us" if small else group
+    group = "distances and weights, peer under 100 us" if small else group
     same = agree(result, peers[peer](*tables))
     yield Row(f"numpy {name}", f"numpy {group}", ours, peer, times[peer], allowed, same)
     yield under_jit(

@@ -1,5 +1,6 @@
 """Print support.md from the functions' own declarations."""
 
+import arrstats.density
 import arrstats.distance
 import arrstats.sliding  # noqa: F401
 from arrstats._core._support import DECLARED

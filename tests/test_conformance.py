@@ -6,14 +6,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from arrstats import distance, sliding
+from arrstats import density, distance, sliding
 from arrstats._core._support import DECLARED
 from arrstats_jax._kernels import bridge_is_tested
 from arrstats_numba._launch import PLANNERS
 from tests.sliding.cases import CASES, name_of
 
 # The functions that take arrays of points and nothing else, and how many.
-OF_POINTS = {distance.pairwise: 2, distance.paired: 2, distance.angle: 3, distance.jaccard_sets: 2}
+OF_POINTS = {
+    distance.pairwise: 2,
+    distance.paired: 2,
+    distance.angle: 3,
+    distance.jaccard_sets: 2,
+    density.kernel_weights: 2,
+    density.y_aware_infonce: 3,
+}
 
 
 def test_every_declared_function_is_tested_here():

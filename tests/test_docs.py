@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from docs.examples import pose_features
+from docs.examples import pose_features, train_contrastive
 from tests.processes import ROOT, python
 
 
@@ -16,7 +16,8 @@ def test_the_support_table_is_current():
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/conventions.md", "docs/sliding.md", "docs/distance.md"]
+    "page",
+    ["README.md", "docs/conventions.md", "docs/sliding.md", "docs/distance.md", "docs/density.md"],
 )
 def test_examples_in_pages(page):
     blocks = (ROOT / page).read_text().replace("```\n", "\n")
@@ -29,6 +30,11 @@ def test_the_demo(tmp_path):
     output = python(ROOT / "docs/examples/demo.py", tmp_path / "demo.png", JAX_PLATFORMS="cpu")
     assert "Largest difference between them: 0\n" in output
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_training_brings_similar_labels_together():
+    before, after = train_contrastive.main()
+    assert after < before / 4
 
 
 def test_pose_features_match_pandas(tmp_path, capsys):

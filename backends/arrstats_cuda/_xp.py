@@ -1,6 +1,6 @@
 """The namespace that formulas get inside CUDA kernels."""
 
-from math import ceil, floor, isnan, sqrt
+from math import ceil, exp, floor, isnan, sqrt
 from math import fabs as abs
 from typing import Any
 
@@ -8,7 +8,19 @@ from numpy import int32
 
 from arrstats_cuda._compile import inlined
 
-__all__ = ["abs", "any", "astype", "ceil", "floor", "int32", "isnan", "ones_like", "sqrt", "where"]
+__all__ = [
+    "abs",
+    "any",
+    "astype",
+    "ceil",
+    "exp",
+    "floor",
+    "int32",
+    "isnan",
+    "ones_like",
+    "sqrt",
+    "where",
+]
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The namespace that formulas get inside CPU kernels. It serves both lanes and scalars."""
 
+from math import factorial, log
 from typing import Any
 
 from llvmlite import ir
@@ -8,9 +9,27 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import int32
 
+from arrstats_numba._compile import inlined
 from arrstats_numba._lanes import DOUBLES, LANES, MASK, Lanes, common, convert
 
-__all__ = ["abs", "any", "astype", "ceil", "floor", "int32", "isnan", "ones_like", "sqrt", "where"]
+__all__ = [
+    "abs",
+    "any",
+    "astype",
+    "ceil",
+    "exp",
+    "floor",
+    "int32",
+    "isnan",
+    "ones_like",
+    "sqrt",
+    "where",
+]
+
+# log(2) in two parts, of which the first has few enough digits for exact multiples.
+_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10
+_PER_LOG_2 = 1 / log(2)
+_EXP_SERIES = tuple(1 / factorial(k) for k in range(13, -1, -1))
 
 
 def _llvm_function(name: str) -> Any:
@@ -78,3 +97,27 @@ def astype(typing: Any, x: Any, dtype: Any) -> Any:
         return builder.select(values[0], vector([1.0] * LANES), vector([0.0] * LANES))
 
     return DOUBLES(MASK, dtype), emit
+
+
+@inlined
+def exp(x: Any) -> Any:
+    """Of lanes that are not positive, to within rounding. LLVM's own takes one lane at a time."""
+    x = where(x < -746.0, -746.0, x)
+    doublings = floor(x * _PER_LOG_2 + 0.5)
+    rest = x - doublings * _LOG_2[0] - doublings * _LOG_2[1]
+    value = ones_like(x) * _EXP_SERIES[0]
+    for k in range(1, len(_EXP_SERIES)):
+        value = value * rest + _EXP_SERIES[k]
+    return value * _power_of_two(doublings + 64.0) * 2.0**-64  # in two steps, to reach subnormals
+
+
+@intrinsic
+def _power_of_two(typing: Any, exponent: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        doubles, words = values[0].type, ir.VectorType(ir.IntType(64), LANES)
+        # Adding 2 ** 52 leaves a whole number in the lowest bits.
+        biased = builder.fadd(values[0], doubles([2.0**52 + 1023] * LANES))
+        bits = builder.shl(builder.bitcast(biased, words), words([52] * LANES))
+        return builder.bitcast(bits, doubles)
+
+    return DOUBLES(DOUBLES), emit

@@ -8,12 +8,12 @@ from arrstats._core._config import config
 from arrstats._core._report import show_backends
 
 if TYPE_CHECKING:
-    from arrstats import distance, sliding
+    from arrstats import density, distance, sliding
 
 __version__ = "0.1.0"
-__all__ = ["config", "distance", "show_backends", "sliding"]
+__all__ = ["config", "density", "distance", "show_backends", "sliding"]
 
-_TOPICS = ("distance", "sliding")
+_TOPICS = ("density", "distance", "sliding")
 
 
 def __getattr__(name: str) -> ModuleType:

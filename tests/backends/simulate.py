@@ -7,6 +7,7 @@ from unittest import mock
 import numpy as np
 from numba.cuda.simulator import kernel
 
+from arrstats.density import kernel_weights
 from arrstats_cuda import _blocks, _wavelet_tiles, _window_order
 from tests.backends.gpu_stand_ins import Simulator, running_on
 from tests.backends.problems import Problem, call
@@ -29,6 +30,8 @@ def check_distances():
     for kind in distances.KINDS:
         for shape in (11, 19, 3), (9, None, 18):
             distances.check(simulated, shape, *kind)
+    batches = np.random.default_rng(0).normal(size=(2, 9, 3))
+    np.testing.assert_allclose(simulated(kernel_weights, [batches]), kernel_weights(batches))
 
 
 def check(name):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from arrstats import distance, sliding
+from arrstats import density, distance, sliding
+from arrstats._primitives._formulas._kernels import KERNELS
 from arrstats._primitives._window_reduce import window_reduce
 from arrstats_cuda import _registry
 from tests.backends.problems import BY_NAME, REPRESENTATIVES
@@ -49,7 +50,18 @@ def test_distances_compile_for_sm_90(metric):
     with running_on(gpu):
         distance.pairwise(x, metric=metric)
         distance.paired(x, x, metric)
-    assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True, True]
+    assert len(gpu.ptx) >= 2 and all(".target sm_90" in ptx for ptx in gpu.ptx)
+
+
+@needs_numba_cuda
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_kernel_weights_compile_for_sm_90(kernel):
+    from tests.backends.gpu_stand_ins import Compiler, running_on
+
+    gpu = Compiler()
+    with running_on(gpu):
+        density.kernel_weights(rows("", (20, 3)), kernel=kernel)
+    assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True]
 
 
 def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):
@@ -67,7 +79,7 @@ def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):
 def test_cupy_works_without_numba_cuda():
     source = """
         import sys, warnings, cupy
-        from arrstats import distance, sliding
+        from arrstats import density, distance, sliding
         sys.modules["numba.cuda"] = None
         with warnings.catch_warnings(record=True, action="always") as caught:
             results = [sliding.sum(cupy.arange(4.0), 2)[-1].item() for _ in range(2)]

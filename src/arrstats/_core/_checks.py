@@ -56,6 +56,11 @@ def check_choice(value: Any, name: str, choices: Iterable[str | None]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
 
 
+def check_flag(value: Any, name: str) -> None:
+    if not isinstance(_as_python(value, name), bool):
+        raise TypeError(f"{name} must be True or False, got {value!r}.")
+
+
 def one_or_many(value: Any, name: str, check: Callable[[Any], T]) -> T | tuple[T, ...]:
     """Check a single value, or each value of a sequence, which becomes a tuple."""
     if type(value) is float or type(value) is int:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from arrstats._core._checks import as_integer
+from arrstats._core._checks import as_integer, check_flag
 
 
 class Settings(NamedTuple):
@@ -40,8 +40,7 @@ def config(*, kernels: bool | None = None, threads: int | None = None) -> Iterat
     """
     changed = settings()
     if kernels is not None:
-        if not isinstance(kernels, bool):
-            raise TypeError(f"kernels must be True or False, got {kernels!r}.")
+        check_flag(kernels, "kernels")
         changed = changed._replace(kernels=kernels)
     if threads is not None:
         changed = changed._replace(threads=as_integer(threads, "threads", 1))

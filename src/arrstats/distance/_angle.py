@@ -3,6 +3,7 @@
 from math import inf, nan, tau
 
 from arrstats._core._arrays import as_floating_together, check_broadcast, widest_float
+from arrstats._core._checks import check_flag
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
@@ -33,8 +34,7 @@ def angle(a: ArrayLike, vertex: ArrayLike, b: ArrayLike, *, degrees: bool = Fals
         if shape[-1:] != (2,):
             raise ValueError(f"{name} must have x and y on its last axis, got shape {shape}.")
     check_broadcast("", **shapes)
-    if not isinstance(degrees, bool):
-        raise TypeError(f"degrees must be True or False, got {degrees!r}.")
+    check_flag(degrees, "degrees")
     return staged(points, _turn, 360.0 if degrees else tau)
 
 

@@ -6,9 +6,11 @@ from arrstats._core._arrays import as_parameter, require, widest_float
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._primitives._distances import paired_distances
 from arrstats._primitives._formulas import _metrics as formulas
 from arrstats._primitives._formulas._guards import ratio, root
 from arrstats._primitives._formulas._metrics import Metric
+from arrstats._primitives._loops import staged
 from arrstats.distance._whitening import whitened
 
 _OF_TRUTH_VALUES = {
@@ -58,7 +60,7 @@ def prepare(
     if weights is not None:
         weights = _per_feature(weights, "weights", tables[0])
         weights = require(xp.any(weights > 0), weights, "weights must not all be 0")
-    if weights is not None or metric in ("cosine", "mahalanobis", "gower"):
+    if weights is not None or metric in ("mahalanobis", "gower"):
         tables = tuple(xp.astype(x, widest_float(x), copy=False) for x in tables)
 
     if metric in _OF_TRUTH_VALUES:
@@ -69,7 +71,8 @@ def prepare(
     elif metric == "chebyshev" and weights is not None:
         weights = xp.sign(weights)  # as in SciPy, they only choose features
     elif metric == "cosine":
-        tables, weights = tuple(_directions(x, weights) for x in tables), None
+        more, weights = () if weights is None else (weights,), None
+        tables = tuple(staged((x, *more), _directions) if x.shape[0] else x for x in tables)
     elif metric == "mahalanobis":
         tables = whitened(tables, covariance)
     elif metric == "gower":
@@ -83,13 +86,14 @@ def _per_feature(values: ArrayLike, name: str, x: Array) -> Array:
     return require((values >= 0) & (values < inf), values, f"{name} must be finite and 0 or more")
 
 
-def _directions(x: Array, weights: Array | None) -> Array:
-    """Rows of length 1, or NaN where a row has no length."""
-    xp = namespace(x)
-    if weights is not None:
-        x = x * root(xp, weights)
-    x = ratio(xp, x, xp.max(xp.abs(x), axis=1, keepdims=True))  # so that squares cannot overflow
-    return ratio(xp, x, root(xp, xp.sum(x * x, axis=1, keepdims=True)))
+def _directions(arrays: Arrays) -> Array:
+    """Rows of length 1, or NaN where a row has no length. Weights may follow the rows."""
+    xp = namespace(arrays[0])
+    x = arrays[0] * root(xp, arrays[1]) if len(arrays) > 1 else arrays[0]
+    rows = x[None, ...]
+    origin = xp.zeros_like(rows[:, :1, :])
+    lengths = paired_distances((rows, origin), formulas.EUCLIDEAN, widest_float(x))[0, ...]
+    return x / xp.where(lengths > 0, lengths, nan)
 
 
 def _gower_weights(tables: Arrays, weights: Array | None, ranges: ArrayLike | None) -> Array:

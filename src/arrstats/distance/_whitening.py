@@ -2,13 +2,11 @@
 
 from math import inf, nan
 
-from array_api_compat import device
-
-from arrstats._core._arrays import as_parameter, require
+from arrstats._core._arrays import as_parameter
 from arrstats._core._libraries import namespace
-from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._formulas._guards import ratio, root
-from arrstats._primitives._linalg import matrix_product
+from arrstats._core._types import ArrayLike, Arrays
+from arrstats._primitives._formulas._guards import ratio
+from arrstats._primitives._linalg import matrix_product, whitener
 
 
 def whitened(tables: Arrays, covariance: ArrayLike | None) -> Arrays:
@@ -34,19 +32,6 @@ def whitened(tables: Arrays, covariance: ArrayLike | None) -> Arrays:
     else:
         covariance = as_parameter(covariance, "covariance", (p, p), rows)
         rule = "covariance must be symmetric and positive definite"
-    rows = xp.where(complete, matrix_product((rows, _whitener(covariance, rule))), nan)
+    rows = xp.where(complete, matrix_product((rows, whitener(covariance, rule))), nan)
     split = tables[0].shape[0]
     return (rows[:split, :], rows[split:, :])[: len(tables)]
-
-
-def _whitener(covariance: Array, rule: str) -> Array:
-    """Judged and factored as a correlation matrix, so that the features' units do not matter."""
-    xp, p = namespace(covariance), covariance.shape[0]
-    identity = xp.eye(p, dtype=covariance.dtype, device=device(covariance))
-    inverse_scale = ratio(xp, 1.0, root(xp, xp.linalg.diagonal(covariance)))
-    correlation = covariance * inverse_scale * inverse_scale[:, None]
-    usable = xp.all(xp.abs(correlation - correlation.T) <= 1e-5)
-    spectrum = xp.linalg.eigvalsh(xp.where(usable, correlation, identity))
-    usable = usable & (spectrum[0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[-1])
-    factor = xp.linalg.cholesky(xp.where(usable, correlation, identity))
-    return require(usable, inverse_scale[:, None] * xp.linalg.inv(factor).T, rule)
