@@ -33,5 +33,5 @@ def compare(name, metric, x, y):
         best_time(lambda: finish(pairwise(x, y, metric))),
         best_time(lambda: finish(peer())),
     )
-    same = agree(pairwise(x, y, metric).get(), peer().get())
+    same = agree(cupy.asnumpy(pairwise(x, y, metric)), cupy.asnumpy(peer()))
     return Row(name, f"cupy pairwise {metric}", ours, peer.__name__, theirs, theirs / 2, same)

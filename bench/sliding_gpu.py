@@ -57,7 +57,7 @@ def compare(case, series, with_peers):
             peer.name + "~" * (rows < case.shape[0]),
             theirs,
             theirs + OVERHEAD if theirs < SMALL else theirs / 2,
-            agree(function(*series)[case.window : checked].get(), values.get()),
+            agree(*map(cupy.asnumpy, (function(*series)[case.window : checked], values))),
         )
 
 
@@ -113,11 +113,11 @@ def under_jit(case, series):
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     import jax
 
-    function, arrays = case.bound(), [jax.numpy.asarray(x.get()) for x in series]
+    function, arrays = case.bound(), [jax.numpy.asarray(cupy.asnumpy(x)) for x in series]
     if arrays[0].device.platform != "gpu":
         raise RuntimeError("JAX has no GPU.")
     jitted = jax.jit(function)
     ours = best_time(lambda: jitted(*arrays).block_until_ready())
     kernel = best_time(lambda: finish(function(*series)))
-    same = agree(np.asarray(jitted(*arrays)), function(*series).get())
+    same = agree(np.asarray(jitted(*arrays)), cupy.asnumpy(function(*series)))
     return Row(f"jit {case}", f"jit {case.function}", ours, "our cupy", kernel, np.inf, same)

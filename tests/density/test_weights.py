@@ -43,9 +43,8 @@ def assert_close(xp, actual, desired):
 
 @pytest.mark.parametrize("case", NIDL)
 def test_values_of_nidl(case):
-    # Its own rounding leaves up to 1e-6 where a kernel takes a root.
     assert_allclose(
-        KernelMetric(**case["kwargs"]).fit_pairwise(case["x"]), case["expected"], atol=1e-6
+        KernelMetric(**case["kwargs"]).fit_pairwise(case["x"]), case["expected"], atol=1e-11
     )
 
 
@@ -74,6 +73,12 @@ def test_an_offset_changes_nothing_and_duplicates_weigh_exactly_one(xp, bandwidt
     assert_close(xp, result, kernel_weights(x, kernel="exponential", bandwidth=bandwidth))
     assert_array_equal(result, result.T)
     assert_array_equal([*result.diagonal(), result[0, -1]], 1)
+
+
+@pytest.mark.parametrize("h", [np.array([1, 4]), FULL])
+def test_a_far_sample_leaves_the_others_alone(xp, h):
+    result = xp.run(kernel_weights, [np.r_[[[1e15, -1e15]], X]], bandwidth=h)
+    assert_close(xp, result[1:, 1:], expected(X, X, h if h.ndim == 2 else np.diag(h)))
 
 
 def test_rules_ignore_units_and_constant_columns(xp):

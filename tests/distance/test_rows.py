@@ -103,6 +103,12 @@ def test_given_covariance_and_ranges(xp):
     assert_close(xp, xp.run(paired, [x, y], "gower", ranges=[4, 2]), [0.375, 0.25])
 
 
+def test_a_far_row_leaves_the_others_alone(xp):
+    x = [[1e15, -1e15], [1, 0], [0, 1]]
+    result = xp.run(pairwise, [x], metric="mahalanobis", covariance=[[1, -0.5], [-0.5, 1]])
+    assert_close(xp, result[1, 2], (4 / 3) ** 0.5)
+
+
 def test_worked_examples():
     p, q = [1, 1, 1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 0, 1, 0, 0, 0, 0, 0, 0]
     results = [paired(p, q, m) for m in ("sokal_sneath", "sokal_michener", "jaccard")]

@@ -1,12 +1,14 @@
 """Linear algebra that several topics share."""
 
+from math import inf
+
 from array_api_compat import device
 
 from arrstats._core._arrays import require
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._formulas._guards import ratio, root
+from arrstats._primitives._formulas._guards import least, ratio, root
 
 
 @primitive
@@ -29,3 +31,23 @@ def whitener(covariance: Array, rule: str) -> Array:
     usable = usable & (spectrum[0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[-1])
     factor = xp.linalg.cholesky(xp.where(usable, correlation, identity))
     return require(usable, inverse_scale[:, None] * xp.linalg.inv(factor).T, rule)
+
+
+def without_offset(rows: Array) -> Array:
+    """Move each column of ``(..., n, d)`` so that its finite values reach or straddle 0.
+
+    Unlike a mean, this origin is not dragged away by a spike. A constant column becomes exactly 0.
+    """
+    xp = namespace(rows)
+    lowest, highest = finite_bounds(rows)
+    return rows - xp.where(lowest > 0, xp.where(lowest < inf, lowest, 0.0), least(xp, highest, 0.0))
+
+
+def finite_bounds(rows: Array) -> Arrays:
+    """The least and the greatest finite value in each column of ``(..., n, d)``."""
+    xp = namespace(rows)
+    finite = xp.isfinite(rows)
+    return (
+        xp.min(xp.where(finite, rows, inf), axis=-2, keepdims=True),
+        xp.max(xp.where(finite, rows, -inf), axis=-2, keepdims=True),
+    )

@@ -10,7 +10,7 @@ from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
 from arrstats._primitives._formulas._guards import ratio, root
-from arrstats._primitives._linalg import whitener
+from arrstats._primitives._linalg import whitener, without_offset
 
 RULES = {
     "scott": lambda n, d: float(n ** (-1 / (d + 4))),
@@ -45,9 +45,8 @@ def fit_bandwidth(bandwidth: Any, x: Array) -> Bandwidth:
 def _inverse_deviations(x: Array) -> Array:
     """One over each column's standard deviation, or 0 for a constant column."""
     xp = namespace(x)
-    x = xp.astype(x, widest_float(x), copy=False)
-    x = xp.max(x, axis=-2, keepdims=True) - x  # a constant column becomes exactly 0
-    extent = xp.max(x, axis=-2, keepdims=True)
+    x = without_offset(xp.astype(x, widest_float(x), copy=False))
+    extent = xp.max(xp.abs(x), axis=-2, keepdims=True)
     x = x / xp.where(extent > 0, extent, 1.0)  # so that squares cannot overflow
     deviation = extent * root(
         xp, xp.var(x, axis=-2, correction=min(x.shape[-2] - 1, 1), keepdims=True)

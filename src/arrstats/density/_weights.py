@@ -11,7 +11,7 @@ from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays, Shape
 from arrstats._primitives._distances import distance_matrix
 from arrstats._primitives._formulas._kernels import COSINE_SERIES, KERNELS
-from arrstats._primitives._linalg import matrix_product
+from arrstats._primitives._linalg import matrix_product, without_offset
 from arrstats._primitives._loops import staged
 from arrstats._primitives._units import unit_of
 from arrstats.density._bandwidth import Bandwidth, fit_bandwidth
@@ -88,18 +88,24 @@ def _weigh(arrays: Arrays, kernel: str, is_diagonal: bool, batch: Shape) -> Arra
     whitening, *samples = arrays
     xp = namespace(whitening)
     rows = [xp.astype(a, whitening.dtype, copy=False) for a in samples]
-    if is_diagonal:  # samples are scaled exactly, so their differences keep every digit
-        unit = unit_of(whitening)
-        rows, rest = [a * unit for a in rows], [(whitening / unit) ** 2]
+    if is_diagonal:  # differences are weighted, rather than samples scaled and rounded
+        if whitening.dtype == xp.float32:
+            unit = unit_of(whitening)
+            rows, whitening = [a * unit for a in rows], whitening / unit
+        rest = [whitening**2]
     else:
-        centre = xp.mean(rows[0], axis=-2, keepdims=True)
-        rows, rest = [matrix_product((a - centre, whitening)) for a in rows], []
+        stacked = xp.concat([_batched(a, batch) for a in rows], axis=-2)
+        stacked, n = matrix_product((without_offset(stacked), whitening)), rows[0].shape[-2]
+        rows, rest = [stacked[..., :n, :], stacked[..., n:, :]][: len(rows)], []
     folded = tuple(
-        xp.reshape(xp.broadcast_to(a, batch + a.shape[-2:]), (-1, *a.shape[-2:]))
-        for a in (rows[0], rows[-1], *rest)
+        xp.reshape(_batched(a, batch), (-1, *a.shape[-2:])) for a in (rows[0], rows[-1], *rest)
     )
     weights = distance_matrix(folded, KERNELS[kernel], samples[0].dtype, len(samples) == 1)
     return xp.reshape(weights, batch + weights.shape[1:])
+
+
+def _batched(x: Array, batch: Shape) -> Array:
+    return x if x.shape[:-2] == batch else namespace(x).broadcast_to(x, batch + x.shape[-2:])
 
 
 def _density_scale(kernel: str, bandwidth: Bandwidth) -> Array:

@@ -10,6 +10,7 @@ from arrstats._primitives._distances import paired_distances
 from arrstats._primitives._formulas import _metrics as formulas
 from arrstats._primitives._formulas._guards import ratio, root
 from arrstats._primitives._formulas._metrics import Metric
+from arrstats._primitives._linalg import finite_bounds
 from arrstats._primitives._loops import staged
 from arrstats.distance._whitening import whitened
 
@@ -101,9 +102,8 @@ def _gower_weights(tables: Arrays, weights: Array | None, ranges: ArrayLike | No
     if ranges is not None:
         spans = _per_feature(ranges, "ranges", tables[0])
     elif (rows := xp.concat(tables)).shape[0]:
-        finite = xp.abs(rows) < inf
-        highest, lowest = xp.where(finite, rows, -inf), xp.where(finite, rows, inf)
-        spans = xp.max(highest, axis=0) - xp.min(lowest, axis=0)
+        lowest, highest = finite_bounds(rows)
+        spans = (highest - lowest)[0, :]
     else:
         spans = xp.sum(rows, axis=0)
     weights = xp.ones_like(spans) if weights is None else weights

@@ -6,7 +6,7 @@ from arrstats._core._arrays import as_parameter
 from arrstats._core._libraries import namespace
 from arrstats._core._types import ArrayLike, Arrays
 from arrstats._primitives._formulas._guards import ratio
-from arrstats._primitives._linalg import matrix_product, whitener
+from arrstats._primitives._linalg import matrix_product, whitener, without_offset
 
 
 def whitened(tables: Arrays, covariance: ArrayLike | None) -> Arrays:
@@ -18,13 +18,12 @@ def whitened(tables: Arrays, covariance: ArrayLike | None) -> Arrays:
         return tables
     complete = xp.all(xp.abs(rows) < inf, axis=1, keepdims=True)
     count = xp.sum(xp.astype(complete, rows.dtype))
-    # An offset leaves exactly, and a constant feature becomes exactly 0.
-    rows = xp.where(complete, rows - xp.max(xp.where(complete, rows, -inf), axis=0), 0.0)
-    rows = xp.where(complete, rows - xp.sum(rows, axis=0) / xp.where(count > 0, count, 1.0), 0.0)
+    rows = xp.where(complete, without_offset(xp.where(complete, rows, nan)), 0.0)
     if covariance is None:
         extent = xp.max(xp.abs(rows), axis=0)
         rows = rows / xp.where(extent > 0, extent, 1.0)  # so that squares cannot overflow
-        covariance = ratio(xp, matrix_product((rows.T, rows)), count - 1)
+        centred = xp.where(complete, rows - ratio(xp, xp.sum(rows, axis=0), count), 0.0)
+        covariance = ratio(xp, matrix_product((centred.T, centred)), count - 1)
         rule = (
             "The covariance of the rows is singular: a feature is constant or a combination of "
             f"others, or there are no more complete rows than the {p} features"

@@ -45,8 +45,8 @@ def add_gap(xp: Namespace, sums: Values, a: Value, b: Value, weight: Value) -> V
 
 @formula
 def add_widest_gap(xp: Namespace, sums: Values, a: Value, b: Value, weight: Value) -> Values:
-    gap = xp.abs(a - b)
-    return greatest(xp, weight * gap, sums[0]), sums[1] + gap  # the sum remembers a NaN
+    gap = weight * xp.abs(a - b)
+    return greatest(xp, gap, sums[0]), sums[1] + gap  # the sum remembers a NaN
 
 
 @formula
