@@ -77,6 +77,7 @@ def peers(case):
         if case.gaps:
             valid = ~cupy.isnan(x)
             n = sums(valid)
+            n = cupy.where(n < case.min_count, np.nan, n)
             x, y = (v if v is None else cupy.where(valid, v, 0) for v in (x, y))
         mean = sums(x) / n
         if name == "mean":
@@ -97,7 +98,11 @@ def peers(case):
         return getattr(ndimage, f"{kind}_filter1d")(x, w, axis=0, origin=w // 2)
 
     def over_view(x):
-        return getattr(cupy, "nan" * case.gaps + name)(sliding_window_view(x, w, axis=0), axis=-1)
+        windows = sliding_window_view(x, w, axis=0)[1:]
+        if not case.gaps:
+            return getattr(cupy, name)(windows, axis=-1)
+        too_few = sums(~cupy.isnan(x)) < case.min_count
+        return cupy.where(too_few, np.nan, getattr(cupy, f"nan{name}")(windows, axis=-1))
 
     if name in STREAMING - {"min"}:
         yield Peer("cumsum", from_running_sums)
