@@ -111,6 +111,11 @@ def widest_float(like: Array) -> DType:
     return floats.get("float64", floats["float32"])
 
 
+def as_wide(x: Array) -> Array:
+    """`x` in the widest floating dtype of its device."""
+    return namespace(x).astype(x, widest_float(x), copy=False)
+
+
 def nans(shape: tuple[int, ...], like: Array) -> Array:
     return namespace(like).full(shape, np.nan, dtype=like.dtype, device=device(like))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from array_api_compat import device
 
-from arrstats._core._arrays import widest_float
+from arrstats._core._arrays import as_wide
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, Namespace
@@ -27,7 +27,7 @@ def window_order(
     def of_tiles(tiles: Array) -> Array:
         valid = xp.astype(~xp.isnan(tiles), xp.int32)
         seen = xp.cumulative_sum(valid, axis=1, include_initial=True)
-        values = xp.astype(tiles, widest_float(tiles), copy=False)
+        values = as_wide(tiles)
         count = xp.astype(seen[:, window:] - seen[:, :-window], values.dtype)
         windows = _WaveletMatrix(xp, sortable(xp, values), window)
         return statistic(xp, _WaveletMatrix.kth, windows, count, parameters)

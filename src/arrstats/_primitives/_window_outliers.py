@@ -2,7 +2,7 @@
 
 from math import inf, nan
 
-from arrstats._core._arrays import widest_float
+from arrstats._core._arrays import as_wide
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
@@ -27,10 +27,10 @@ def window_outliers(series: Arrays, window: int, min_count: int, factors: Values
         return xp.take_along_axis(ordered, index, axis=1)
 
     def total(terms: Array) -> Array:
-        return xp.sum(xp.astype(terms, widest_float(terms), copy=False), axis=1, keepdims=True)
+        return xp.sum(as_wide(terms), axis=1, keepdims=True)
 
     def of_windows(x: Array) -> Array:
-        x = xp.astype(x, widest_float(x), copy=False)
+        x = as_wide(x)
         count = total(~xp.isnan(x))
         median = split_median(xp, kth, xp.sort(sortable(xp, x), axis=1), count)
         deviations = xp.abs(from_median(x, median))

@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from arrstats._core._arrays import widest_float
+from arrstats._core._arrays import as_wide
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, Namespace
@@ -22,7 +22,7 @@ def window_reduce(
 ) -> Array:
     """A reduction of each window, in O(n log window): two windows make one of twice the size."""
     xp, summary = namespace(series[0]), reduction.summary
-    samples = tuple(xp.astype(x, widest_float(x), copy=False) for x in series)
+    samples = tuple(as_wide(x) for x in series)
     # Without float64, powers of ordinary data overflow. So each summary has its own units.
     narrow = samples[0].dtype == xp.float32 and summary.degrees
     units = _units(xp, samples) if narrow else ()

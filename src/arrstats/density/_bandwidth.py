@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrstats._core._arrays import as_floating, as_parameter, require, widest_float
+from arrstats._core._arrays import as_floating, as_parameter, as_wide, require
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
@@ -45,7 +45,7 @@ def fit_bandwidth(bandwidth: Any, x: Array) -> Bandwidth:
 def _inverse_deviations(x: Array) -> Array:
     """One over each column's standard deviation, or 0 for a constant column."""
     xp = namespace(x)
-    x = without_offset(xp.astype(x, widest_float(x), copy=False))
+    x = without_offset(as_wide(x))
     extent = xp.max(xp.abs(x), axis=-2, keepdims=True)
     x = x / xp.where(extent > 0, extent, 1.0)  # so that squares cannot overflow
     deviation = extent * root(

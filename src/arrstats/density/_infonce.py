@@ -8,9 +8,9 @@ from array_api_compat import device
 from arrstats._core._arrays import (
     as_floating_together,
     as_parameter,
+    as_wide,
     check_same_library,
     require,
-    widest_float,
 )
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
@@ -87,7 +87,7 @@ def _label_weights(labels: ArrayLike, z: Array, kernel: str, bandwidth: Any) -> 
 
 def _loss(arrays: Arrays, as_nidl: bool) -> Array:
     xp, dtype = namespace(arrays[0]), arrays[0].dtype
-    z1, z2, weights, temperature = (xp.astype(a, widest_float(a), copy=False) for a in arrays)
+    z1, z2, weights, temperature = (as_wide(a) for a in arrays)
     z = xp.concat([z1, z2])
     z = z / greatest(xp, root(xp, xp.sum(z * z, axis=1, keepdims=True)), 1e-12)
     itself = xp.eye(z.shape[0], dtype=xp.bool, device=device(z))

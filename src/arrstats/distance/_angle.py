@@ -2,7 +2,7 @@
 
 from math import inf, nan, tau
 
-from arrstats._core._arrays import as_floating_together, check_broadcast, widest_float
+from arrstats._core._arrays import as_floating_together, as_wide, check_broadcast
 from arrstats._core._checks import check_flag
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
@@ -40,7 +40,7 @@ def angle(a: ArrayLike, vertex: ArrayLike, b: ArrayLike, *, degrees: bool = Fals
 
 def _turn(points: Arrays, circle: float) -> Array:
     xp = namespace(points[0])
-    a, vertex, b = (xp.astype(x, widest_float(x), copy=False) for x in points)
+    a, vertex, b = (as_wide(x) for x in points)
     (ax, ay, a_exists), (bx, by, b_exists) = _arm(a, vertex), _arm(b, vertex)
     turn = xp.atan2(ax * by - ay * bx, ax * bx + ay * by) * (circle / tau)
     turn = xp.astype(xp.where(turn < 0, turn + circle, xp.abs(turn)), points[0].dtype, copy=False)

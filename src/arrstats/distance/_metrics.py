@@ -2,7 +2,7 @@
 
 from math import inf, nan
 
-from arrstats._core._arrays import as_parameter, require, widest_float
+from arrstats._core._arrays import as_parameter, as_wide, require, widest_float
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
@@ -62,7 +62,7 @@ def prepare(
         weights = _per_feature(weights, "weights", tables[0])
         weights = require(xp.any(weights > 0), weights, "weights must not all be 0")
     if weights is not None or metric in ("mahalanobis", "gower"):
-        tables = tuple(xp.astype(x, widest_float(x), copy=False) for x in tables)
+        tables = tuple(as_wide(x) for x in tables)
 
     if metric in _OF_TRUTH_VALUES:
         tables = tuple(xp.abs(xp.sign(x)) for x in tables)
