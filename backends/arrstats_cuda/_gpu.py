@@ -21,6 +21,9 @@ class Gpu(NamedTuple):
     def empty(self, size: int | Shape, dtype: DType) -> Array:
         return cupy.empty(size, dtype)
 
+    def zeros(self, shape: Shape, dtype: DType) -> Array:
+        return cupy.zeros(shape, dtype)
+
     def launch(
         self, build: Any, variant: tuple[Hashable, ...], blocks: Blocks, *arguments: Any
     ) -> None:

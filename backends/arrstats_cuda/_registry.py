@@ -8,6 +8,8 @@ from typing import Any
 from arrstats._core._dispatch import Primitive
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import distance_matrix, paired_distances
+from arrstats._primitives._groups import count_codes, group_moments
+from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
 from arrstats._primitives._window_order import window_order
 from arrstats._primitives._window_outliers import window_outliers
 from arrstats._primitives._window_ranks import window_kendall, window_spearman
@@ -18,6 +20,11 @@ from arrstats._primitives._window_reduce import window_reduce
 LAUNCHERS = {
     distance_matrix: "_distances",
     paired_distances: "_distances",
+    group_distances: "_pair_reductions",
+    distance_histograms: "_pair_reductions",
+    nearest: "_pair_reductions",
+    count_codes: "_groups",
+    group_moments: "_groups",
     window_reduce: "_window_reduce",
     window_order: "_window_order",
     window_outliers: "_window_order",

@@ -19,9 +19,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from arrstats._core._types import Array, Arrays
+from arrstats._core._types import Arrays
 from arrstats_numba._compile import cached
-from arrstats_numba._launch import Launch
+from arrstats_numba._launch import STAGE_BITS, Launch
 
 # Facts of xla/ffi/api/c_api.h, in bytes. The tests check them against jaxlib's copy.
 FRAME_EXTENSION, FRAME_API, FRAME_CONTEXT, FRAME_OPERANDS, FRAME_RESULTS = 8, 16, 24, 72, 112
@@ -31,9 +31,10 @@ API_CREATE_ERROR, API_SCHEDULE = 48, 136
 ERROR_ARGS_SIZE, SCHEDULE_ARGS_SIZE = 32, 40
 METADATA_EXTENSION, INTERNAL_ERROR, FFI_MINOR = 1, 13, 3
 
-# Words of the header, which the kernel's scalars follow, and of the record that threads share.
-_PART_COUNT, _HELPERS, _OUTPUT_BYTES, _SCALARS = range(4)
-_FRAME, _RUN, _PARTS, _CLAIMED, _DONE, _FAILED, _OWNERS, _RECORD_WORDS = range(8)
+# Words of the header. The kernel's scalars follow them, and then each stage's number of parts.
+_FIRST_STAGE, _STAGES, _THREADS, _OUTPUT_BYTES, _SCALARS = range(5)
+# Words of the record that threads share.
+_FRAME, _RUN, _FIRST, _PARTS, _CLAIMED, _DONE, _FAILED, _OWNERS, _RECORD_WORDS = range(9)
 
 _HUGE_PAGE, _MADV_HUGEPAGE = 1 << 21, 14
 _I64, _WORD = types.int64, ir.IntType(64)
@@ -44,13 +45,17 @@ _madvise = types.ExternalFunction("madvise", types.int32(_I64, _I64, types.int32
 _yield = types.ExternalFunction("sched_yield", types.int32())
 
 
-def call_kernel(launch: Launch, arrays: Arrays, threads: int) -> Array:
+def call_kernel(launch: Launch, arrays: Arrays, threads: int) -> Any:
     """Stage a kernel on the arrays that it was planned for."""
-    out = jax.ShapeDtypeStruct(launch.shape, launch.dtype)
-    sizes = launch.parts, min(threads, launch.parts) - 1, out.size * out.dtype.itemsize
-    words = b"".join(np.asarray(v).tobytes() for v in jax.tree.leaves((sizes, launch.scalars)))
-    header = np.frombuffer(words, np.uint32)  # JAX's 32-bit mode would narrow whole words
-    return jax.ffi.ffi_call(_target(launch.compiled), out)(header, *arrays)
+    outs = [jax.ShapeDtypeStruct(*spec) for spec in launch.results]
+    # JAX's 32-bit mode would narrow whole words, so they travel in halves.
+    for shape, dtype in launch.workspace:
+        outs.append(jax.ShapeDtypeStruct((*shape, np.dtype(dtype).itemsize // 4), np.uint32))
+    scalars, size = jax.tree.leaves(launch.scalars), outs[0].size * outs[0].dtype.itemsize
+    values = _SCALARS + len(scalars), len(launch.stages), threads, size, *scalars, *launch.stages
+    header = np.frombuffer(b"".join(np.asarray(v).tobytes() for v in values), np.uint32)
+    results = jax.ffi.ffi_call(_target(launch.compiled), outs)(header, *arrays)
+    return results[0] if len(launch.results) == 1 else tuple(results[: len(launch.results)])
 
 
 @intrinsic
@@ -94,7 +99,7 @@ def _drain(job: int) -> None:
         part = _add(job, _CLAIMED, 1)
         if part >= record[_PARTS]:
             return
-        _add(job, _FAILED, _call(record[_RUN], (record[_FRAME], part)))
+        _add(job, _FAILED, _call(record[_RUN], (record[_FRAME], record[_FIRST] + part)))
         _add(job, _DONE, 1)
 
 
@@ -109,6 +114,27 @@ def _help(job: int) -> None:
     _release(job)
 
 
+@numba.extending.register_jitable
+def _run_stage(frame: int, run: int, helper: int, stage: int, parts: int, helpers: int) -> int:
+    """Return the number of failures."""
+    api, context = _words(frame + FRAME_API)[0], _words(frame + FRAME_CONTEXT)[0]
+    job = _calloc(_RECORD_WORDS, 8)
+    if not job:
+        return 1
+    record = _words(job)
+    record[_FRAME], record[_RUN], record[_PARTS] = frame, run, parts
+    record[_FIRST], record[_OWNERS] = stage << STAGE_BITS, max(helpers, 0) + 1
+    for _ in range(helpers):
+        if _call(_words(api + API_SCHEDULE)[0], (SCHEDULE_ARGS_SIZE, 0, context, helper, job)):
+            _release(job)  # XLA has no pool
+    _drain(job)
+    while _add(job, _DONE, 0) < parts:  # only waits for parts that are running
+        _yield()
+    failed = record[_FAILED]
+    _release(job)
+    return failed
+
+
 def _handle(request: Any) -> int:
     """Return 0 or an XLA error."""
     frame, run, helper, message = request[0], request[1], request[2], request[3]
@@ -116,25 +142,17 @@ def _handle(request: Any) -> int:
     if extension and _words(extension + EXTENSION_TYPE)[0] & 0xFFFF_FFFF == METADATA_EXTENSION:
         _words(_words(extension + EXTENSION_METADATA)[0] + METADATA_VERSION)[0] = FFI_MINOR << 32
         return 0
-    api, context = _words(frame + FRAME_API)[0], _words(frame + FRAME_CONTEXT)[0]
+    api = _words(frame + FRAME_API)[0]
     header = _words(_words(_words(_words(frame + FRAME_OPERANDS)[0])[0] + BUFFER_DATA)[0])
     if header[_OUTPUT_BYTES] >= 2 * _HUGE_PAGE:  # as NumPy does: page faults outweigh a fast kernel
         out = _words(_words(_words(frame + FRAME_RESULTS)[0])[0] + BUFFER_DATA)[0]
         _madvise(out + -out % _HUGE_PAGE, header[_OUTPUT_BYTES] - -out % _HUGE_PAGE, _MADV_HUGEPAGE)
-    failed = 1
-    job, parts = _calloc(_RECORD_WORDS, 8), header[_PART_COUNT]
-    if job:
-        record = _words(job)
-        record[_FRAME], record[_RUN], record[_PARTS] = frame, run, parts
-        record[_OWNERS] = header[_HELPERS] + 1
-        for _ in range(header[_HELPERS]):
-            if _call(_words(api + API_SCHEDULE)[0], (SCHEDULE_ARGS_SIZE, 0, context, helper, job)):
-                _release(job)  # XLA has no pool
-        _drain(job)
-        while _add(job, _DONE, 0) < parts:  # only waits for parts that are running
-            _yield()
-        failed = record[_FAILED]
-        _release(job)
+    failed = 0
+    for stage in range(header[_STAGES]):
+        parts = header[header[_FIRST_STAGE] + stage]
+        failed = _run_stage(frame, run, helper, stage, parts, min(header[_THREADS], parts) - 1)
+        if failed:
+            break
     if failed:
         return _call(
             _words(api + API_CREATE_ERROR)[0], (ERROR_ARGS_SIZE, 0, message, INTERNAL_ERROR)
@@ -148,7 +166,9 @@ _HANDLER = cached(lambda cache: numba.cfunc(_I64(types.CPointer(_I64)), cache=ca
 
 def _part_runner(compiled: Any) -> Any:
     """A C function that runs one part of a kernel on a call frame, and returns 1 if it raised."""
-    arrays, *scalars, out, _ = argtypes = compiled.signature.args
+    arrays, *others, _ = argtypes = compiled.signature.args
+    scalars = [kind for kind in others if not isinstance(kind, types.Array)]
+    outs = others[len(scalars) :]
     entry = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
 
     @intrinsic
@@ -177,7 +197,8 @@ def _part_runner(compiled: Any) -> Any:
             header, words = read(read(operands, 0), BUFFER_DATA), itertools.count(_SCALARS)
             inputs = [view(read(operands, 8 * k), kind) for k, kind in enumerate(arrays, 1)]
             arguments = [context.make_tuple(builder, arrays, inputs), *map(scalar, scalars)]
-            arguments += [view(read(results, 0), out), values[1]]
+            arguments += [view(read(results, 8 * k), kind) for k, kind in enumerate(outs)]
+            arguments.append(values[1])
             returns = compiled.signature.return_type
             kind = context.call_conv.get_function_type(returns, argtypes).as_pointer()
             callee = builder.inttoptr(_WORD(entry), kind)

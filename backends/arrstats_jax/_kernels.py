@@ -10,7 +10,7 @@ import jaxlib.version
 
 from arrstats._core._dispatch import Primitive
 from arrstats._core._types import Array, Arrays
-from arrstats_numba._launch import PLANNERS, prepare
+from arrstats_numba._launch import BATCHED, PLANNERS, prepare
 from arrstats_numba._pool import thread_limit
 
 # The bridge reads XLA's structs by offset, so an unknown layout could crash rather than raise.
@@ -43,18 +43,21 @@ def _accelerated(primitive: Primitive, arrays: Arrays, *static: Any) -> Array:
     def kernel(*arrays: Array) -> Array:
         from arrstats_jax._bridge import call_kernel  # compiles on import
 
-        shapes = tuple(x.shape for x in arrays)
-        launch = prepare(PLANNERS[primitive], shapes, arrays[0].dtype, *static)
+        launch = prepare(PLANNERS[primitive], tuple((x.shape, x.dtype) for x in arrays), *static)
         return call_kernel(launch, arrays, threads)
 
     @kernel.def_vmap
-    def as_one_batch(size: int, batched: list[bool], *arrays: Array) -> tuple[Array, bool]:
+    def over_batch(size: int, batched: list[bool], *arrays: Array) -> tuple[Any, Any]:
         pairs = zip(arrays, batched, strict=True)
         full = [x if mapped else jax.lax.broadcast(x, (size,)) for x, mapped in pairs]
         if size == 0:
-            return jax.vmap(reference)(*full), True
-        result = kernel(*(jax.lax.collapse(x, 0, 2) for x in full))
-        return result.reshape(size, -1, *result.shape[1:]), True
+            result = jax.vmap(reference)(*full)
+        elif primitive in BATCHED:
+            result = kernel(*(jax.lax.collapse(x, 0, 2) for x in full))
+            result = result.reshape(size, -1, *result.shape[1:])
+        else:
+            result = jax.lax.map(lambda arrays: kernel(*arrays), full)
+        return result, jax.tree.map(lambda _: True, result)
 
     @jax.custom_jvp
     def function(*arrays: Array) -> Array:

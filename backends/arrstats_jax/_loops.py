@@ -13,12 +13,16 @@ from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import (
     block_length,
     delayed,
+    either,
     invert_permutations,
     map_range,
+    patched,
+    repeat_until,
     scan,
     staged,
     sum_range,
 )
+from arrstats._primitives._pair_reductions import smallest
 
 
 @staged.register("jax", always=True)
@@ -33,13 +37,15 @@ def _jitted(function: Callable[..., Array], static: tuple[Any, ...], traced_with
 
 
 @map_range.register("jax", always=True)
-def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cost: int) -> Array:
-    blocks = -(-count // block_length(like[0], cost))
+def _map_range(
+    like: Arrays, function: Callable[[Array], Array], count: int, cost: int, least: int = 1
+) -> Array:
+    blocks = -(-count // block_length(like[0], cost, least))
     if blocks == 1:
         return function(jnp.arange(count))
     indices = jnp.minimum(jnp.arange(blocks * -(-count // blocks)), count - 1)
     results = jax.lax.map(jax.checkpoint(function, prevent_cse=False), indices.reshape(blocks, -1))
-    return results.reshape(-1, *results.shape[2:])[:count]
+    return jax.tree.map(lambda x: jax.lax.collapse(x, 0, 2)[:count], results)
 
 
 @sum_range.register("jax", always=True)
@@ -73,6 +79,46 @@ def _invert_permutations(rows: Arrays) -> Array:
         return jnp.zeros_like(row).at[row].set(places, unique_indices=True)
 
     return jax.vmap(invert)(rows[0])
+
+
+@repeat_until.register("jax", always=True)
+def _repeat_until(state: Arrays, step: Any, limit: int) -> Any:
+    def unfinished(carry: Any) -> Array:
+        return ~carry[1] & (carry[2] < limit)
+
+    def advance(carry: Any) -> Any:
+        return *step(carry[0]), carry[2] + 1
+
+    return jax.lax.while_loop(unfinished, advance, (state, False, 0))[0]
+
+
+@either.register("jax", always=True)
+def _either(condition: Arrays, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    return jax.lax.cond(condition[0], if_true, if_false)
+
+
+@patched.register("jax", always=True)
+def _patched(arrays: Arrays, function: Callable[[Array], Array], cost: int) -> Array:
+    """There is room to patch every entry, in blocks that are skipped where none is left."""
+    (values, flagged), size = arrays, arrays[0].size
+    block = min(block_length(values, cost), -(-size // 32))
+
+    def patch_block(index: Array) -> Array:
+        blank = jnp.zeros_like(values, shape=block)
+        return jax.lax.cond(index[0] < size, lambda: function(index % size), lambda: blank)
+
+    def patch() -> Array:
+        (index,) = jnp.nonzero(flagged, size=size + -size % block, fill_value=size)
+        better = jax.lax.map(jax.checkpoint(patch_block), index.reshape(-1, block))
+        return values.at[index].set(better.ravel(), mode="drop")
+
+    return jax.lax.cond(flagged.any(), patch, lambda: values)
+
+
+@smallest.register("jax", always=True)
+def _smallest(arrays: Arrays, k: int) -> Arrays:
+    negated, index = jax.lax.top_k(-arrays[0], k)
+    return -negated, index
 
 
 @matrix_product.register("jax", always=True)

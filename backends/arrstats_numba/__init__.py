@@ -3,8 +3,14 @@
 import numba
 
 from arrstats_numba import (  # noqa: F401
+    _distance_histograms,
     _distances,
+    _group_distances,
+    _groups,
+    _isolation,
     _loops,
+    _nearest,
+    _spanning_tree,
     _window_order,
     _window_peak,
     _window_ranks,

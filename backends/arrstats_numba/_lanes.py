@@ -106,7 +106,7 @@ def _negate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.fneg(values[0])
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
+def address(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
     """A pointer to `width` elements of a contiguous array of any shape, from a flat index."""
     array = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
@@ -122,7 +122,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     """The lanes that start at a flat index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], LANES), align=1)
+        return builder.load(address(context, builder, array, values[0], values[1], LANES), align=1)
 
     return Lanes(array.dtype)(array, types.int64), emit
 
@@ -132,10 +132,21 @@ def element(typing: Any, array: Any, index: Any) -> Any:
     """The element at a flat index, as a float64."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = builder.load(_address(context, builder, array, values[0], values[1], 1))
+        value = builder.load(address(context, builder, array, values[0], values[1], 1))
         return context.cast(builder, value, array.dtype, types.float64)
 
     return types.float64(array, types.int64), emit
+
+
+@intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Write a scalar at a flat index."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        place = address(context, builder, array, values[0], values[1], 1)
+        builder.store(context.cast(builder, values[2], value, array.dtype), place)
+
+    return types.void(array, types.int64, value), emit
 
 
 @intrinsic
@@ -145,7 +156,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = convert(context, builder, values[2], value, Lanes(array.dtype))
         builder.store(
-            vector, _address(context, builder, array, values[0], values[1], LANES), align=1
+            vector, address(context, builder, array, values[0], values[1], LANES), align=1
         )
 
     return types.void(array, types.int64, value), emit
@@ -217,7 +228,7 @@ def _fields(
 ) -> list[Any]:
     width = LANES if isinstance(fields.dtype, Lanes) else 1
     indices = (builder.add(index, builder.mul(step, _WORD(k))) for k in range(len(fields)))
-    return [_address(context, builder, kind, array, index, width) for index in indices]
+    return [address(context, builder, kind, array, index, width) for index in indices]
 
 
 @intrinsic
@@ -230,7 +241,7 @@ def gather(typing: Any, array: Any, rows: Any) -> Any:
         for lane in range(LANES):
             row = builder.zext(builder.extract_element(whole, _INDEX(lane)), _WORD)
             index = builder.add(builder.mul(row, _WORD(LANES)), _WORD(lane))
-            element = builder.load(_address(context, builder, array, values[0], index, 1))
+            element = builder.load(address(context, builder, array, values[0], index, 1))
             result = builder.insert_element(result, element, _INDEX(lane))
         return result
 
@@ -242,10 +253,10 @@ def move(typing: Any, source: Any, start: Any, target: Any, end: Any) -> Any:
     """Copy one element, from one flat index to another."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place = _address(context, builder, source, values[0], values[1], 1)
+        place = address(context, builder, source, values[0], values[1], 1)
         # Still a plain load, but one that LLVM does not turn into a slow gather or scatter.
         element = builder.load_atomic(place, "monotonic", source.dtype.bitwidth // 8)
-        builder.store(element, _address(context, builder, target, values[2], values[3], 1))
+        builder.store(element, address(context, builder, target, values[2], values[3], 1))
 
     return types.void(source, types.int64, target, types.int64), emit
 
@@ -257,7 +268,7 @@ def transpose(typing: Any, source: Any, starts: Any, target: Any, ends: Any) -> 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def places(kind: Any, array: Any, indices: Any) -> list[Any]:
             flat = cgutils.unpack_tuple(builder, indices)
-            return [_address(context, builder, kind, array, index, LANES) for index in flat]
+            return [address(context, builder, kind, array, index, LANES) for index in flat]
 
         rows = [builder.load(place, align=1) for place in places(source, *values[:2])]
         for bit in (1, 2, 4):  # swap this bit between the row's number and the column's
@@ -285,3 +296,13 @@ def add_lanes(typing: Any, lanes: Any) -> Any:
         return builder.extract_element(total, _INDEX(0))
 
     return lanes.dtype(lanes), emit
+
+
+@intrinsic
+def lane_bits(typing: Any, mask: Any) -> Any:
+    """A word with a bit for each lane, the first lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), _WORD)
+
+    return types.int64(MASK), emit

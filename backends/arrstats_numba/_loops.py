@@ -5,13 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._loops import block_length, invert_permutations, map_range
+from arrstats._primitives._groups import NEUTRAL, group_starts, reduce_groups
+from arrstats._primitives._loops import block_length, invert_permutations, joined, map_range
 from arrstats_numba._pool import run_parts
 
 
 @map_range.register("numpy")
-def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cost: int) -> Array:
-    block = block_length(like[0], cost)
+def _map_range(
+    like: Arrays, function: Callable[[Array], Array], count: int, cost: int, least: int = 1
+) -> Array:
+    block = block_length(like[0], cost, least)
     results: list[Array] = [None] * -(-count // block)
 
     def run(part: int) -> None:
@@ -19,7 +22,7 @@ def _map_range(like: Arrays, function: Callable[[Array], Array], count: int, cos
             results[part] = function(np.arange(part * block, min((part + 1) * block, count)))
 
     run_parts(run, len(results))
-    return np.concat(results)
+    return joined(results)
 
 
 @invert_permutations.register("numpy", always=True)
@@ -27,3 +30,16 @@ def _invert_permutations(rows: Arrays) -> Array:
     inverse = np.empty_like(rows[0])
     np.put_along_axis(inverse, rows[0], np.arange(inverse.shape[1]), axis=1)
     return inverse
+
+
+@reduce_groups.register("numpy")
+def _reduce_groups(arrays: Arrays, count: int, operation: str) -> Array:
+    values, codes = arrays
+    order = np.argsort(codes, stable=True)
+    starts = group_starts(codes[order], count)
+    filled = starts[1:] > starts[:-1]
+    result = np.full((count, *values.shape[1:]), NEUTRAL[operation], values.dtype)
+    with np.errstate(all="ignore"):
+        rows = values.take(order[: starts[-1]], axis=0)
+        result[filled] = getattr(np, operation).reduceat(rows, starts[:-1][filled])
+    return result

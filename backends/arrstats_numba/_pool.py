@@ -16,13 +16,13 @@ def thread_limit() -> int:
     return min(settings().threads or available, available)
 
 
-def run_parts(run: Callable[[int], object], parts: int) -> None:
-    """Call ``run(part)`` for every part, on the calling thread and the pool's.
+def run_parts(run: Callable[[int], object], parts: int, first: int = 0) -> None:
+    """Call ``run(part)`` for `parts` parts from `first` on, on the calling thread and the pool's.
 
     The caller is back in Python between parts, where Ctrl-C reaches it. It never waits for a
     helper that has not started, so calls may nest and may come from many threads.
     """
-    job = _Job(run, parts)
+    job = _Job(run, range(first, first + parts))
     try:
         _pool.invite(job, min(thread_limit(), parts) - 1)
         job.drain()
@@ -33,9 +33,9 @@ def run_parts(run: Callable[[int], object], parts: int) -> None:
 
 
 class _Job:
-    def __init__(self, run: Callable[[int], object], parts: int) -> None:
+    def __init__(self, run: Callable[[int], object], parts: range) -> None:
         self.run: Callable[[int], object] | None = run
-        self.unclaimed = iter(range(parts))
+        self.unclaimed = iter(parts)
         self.helpers: list[threading.Lock] = []
         self.error: BaseException | None = None
 

@@ -16,7 +16,6 @@ from arrstats_numba._lanes import LANES, load, load_fields, move, store, transpo
 PLACE, TIME = 0, 1
 
 Indices: TypeAlias = tuple[int, ...]
-_FIRST_ROWS = tuple(range(0, LANES * LANES, LANES))
 
 
 @helper
@@ -116,7 +115,13 @@ def _places(runs: Array, shift: int) -> Indices:
 
 @inlined
 def _rows(first: int) -> Indices:
-    return _moved(_FIRST_ROWS, first * LANES)
+    return spaced(first * LANES, LANES)
+
+
+@inlined
+def spaced(first: int, step: int) -> Indices:
+    """An index for each lane."""
+    return _moved((0, step, 2 * step, 3 * step, 4 * step, 5 * step, 6 * step, 7 * step), first)
 
 
 @inlined
@@ -129,15 +134,10 @@ def _moved(indices: Indices, by: int) -> Indices:
 def mirror(out: Array, batch: int, top: int, left: int, rows: int, columns: int) -> None:
     """Copy a block of a square matrix across its diagonal. `rows` is a multiple of the lanes."""
     n = out.shape[2]
-    strides = 0, n, 2 * n, 3 * n, 4 * n, 5 * n, 6 * n, 7 * n
     origin, whole = batch * n * n, left + columns // LANES * LANES
     for j in range(left, whole, LANES):
         for i in range(top, top + rows, LANES):
-            source, target = (
-                _moved(strides, origin + i * n + j),
-                _moved(strides, origin + j * n + i),
-            )
-            transpose(out, source, out, target)
+            transpose(out, spaced(origin + i * n + j, n), out, spaced(origin + j * n + i, n))
     for j in range(whole, left + columns):
         for i in range(top, top + rows):
             move(out, origin + i * n + j, out, origin + j * n + i)

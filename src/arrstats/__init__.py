@@ -8,12 +8,12 @@ from arrstats._core._config import config
 from arrstats._core._report import show_backends
 
 if TYPE_CHECKING:
-    from arrstats import density, distance, sliding
+    from arrstats import density, distance, outliers, sliding, validity
 
 __version__ = "0.1.0"
-__all__ = ["config", "density", "distance", "show_backends", "sliding"]
+__all__ = ["config", "density", "distance", "outliers", "show_backends", "sliding", "validity"]
 
-_TOPICS = ("density", "distance", "sliding")
+_TOPICS = ("density", "distance", "outliers", "sliding", "validity")
 
 
 def __getattr__(name: str) -> ModuleType:

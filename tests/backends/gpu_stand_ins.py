@@ -16,6 +16,8 @@ class Simulator:
     def empty(self, size, dtype):
         return np.full(size, 12345, dtype)
 
+    zeros = staticmethod(np.zeros)
+
     def launch(self, build, variant, blocks, *arguments):
         kernel = cuda.jit(build(*variant))
         shape = blocks.width, blocks.slots

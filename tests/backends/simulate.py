@@ -8,7 +8,16 @@ import numpy as np
 from numba.cuda.simulator import kernel
 
 from arrstats.density import kernel_weights
-from arrstats_cuda import _blocks, _wavelet_tiles, _window_order
+from arrstats_cuda import (
+    _atomics,
+    _blocks,
+    _distance_tiles,
+    _groups,
+    _pair_reductions,
+    _wavelet_tiles,
+    _window_order,
+)
+from tests.backends import reductions
 from tests.backends.gpu_stand_ins import Simulator, running_on
 from tests.backends.problems import Problem, call
 from tests.distance import test_kernels as distances
@@ -34,6 +43,16 @@ def check_distances():
     np.testing.assert_allclose(simulated(kernel_weights, [batches]), kernel_weights(batches))
 
 
+def check_reductions():
+    for kind in reductions.KINDS:
+        reductions.check_pairs(lambda f, *args: simulated(f, args), 21, 3, 3, *kind)
+    reductions.check_pairs(lambda f, *args: simulated(f, args), 10, 18, 4, *reductions.KINDS[0])
+    for room in 0, 300, 50_000:  # each place for the table
+        with mock.patch.object(_groups, "SHARED_BYTES", room):
+            for p in 2, 5:
+                reductions.check_groups(lambda f, *args: simulated(f, args), 300, p, 3, np.float32)
+
+
 def check(name):
     for problem in [
         Problem((1, 90, 1), 3, 2),
@@ -54,6 +73,8 @@ def check(name):
 
 
 if __name__ == "__main__":
-    _blocks.cuda = CurrentKernel()
-    check_distances() if sys.argv[1] == "distances" else check(sys.argv[1])
+    for module in _atomics, _blocks, _distance_tiles, _groups, _pair_reductions:
+        module.cuda = CurrentKernel()
+    others = {"distances": check_distances, "reductions": check_reductions}
+    others[sys.argv[1]]() if sys.argv[1] in others else check(sys.argv[1])
     print("agrees")

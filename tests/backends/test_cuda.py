@@ -10,6 +10,7 @@ from arrstats import density, distance, sliding
 from arrstats._primitives._formulas._kernels import KERNELS
 from arrstats._primitives._window_reduce import window_reduce
 from arrstats_cuda import _registry
+from tests.backends import reductions
 from tests.backends.problems import BY_NAME, REPRESENTATIVES
 from tests.distance.oracles import METRICS, rows
 from tests.processes import python, script
@@ -18,7 +19,7 @@ needs_numba_cuda = pytest.mark.skipif("sys.platform != 'linux'")
 
 
 @needs_numba_cuda
-@pytest.mark.parametrize("name", [*REPRESENTATIVES, "distances"])
+@pytest.mark.parametrize("name", [*REPRESENTATIVES, "distances", "reductions"])
 def test_on_the_simulator(name):
     assert python("-m", "tests.backends.simulate", name, NUMBA_ENABLE_CUDASIM="1") == "agrees"
 
@@ -62,6 +63,20 @@ def test_kernel_weights_compile_for_sm_90(kernel):
     with running_on(gpu):
         density.kernel_weights(rows("", (20, 3)), kernel=kernel)
     assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True]
+
+
+@needs_numba_cuda
+def test_reductions_compile_for_sm_90():
+    from tests.backends.gpu_stand_ins import Compiler, running_on
+
+    gpu = Compiler()
+    with running_on(gpu):
+        calls = [*reductions.pair_calls(40, 3, 3, *reductions.KINDS[0])]
+        for p, count in (2, 3), (9, 40), (2, 20_000):
+            calls += reductions.group_calls(40, p, count, np.float32)
+        for primitive, *arguments in calls:
+            primitive(*arguments)
+    assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True] * len(calls)
 
 
 def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):

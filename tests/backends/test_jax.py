@@ -76,7 +76,7 @@ def test_offsets_match_the_header_of_jaxlib(tmp_path):
 def stage(build, x):
     from arrstats_jax._bridge import call_kernel
 
-    launch = prepare(lambda shapes, dtype: Plan(build, (), (), 1), (x.shape,), x.dtype)
+    launch = prepare(lambda shapes, dtype: Plan(build, (), (), 1), ((x.shape, x.dtype),))
     return jax.jit(lambda x: call_kernel(launch, (x,), 1))(x)
 
 

@@ -37,8 +37,13 @@ def test_cpu_kernels_stay_in_bounds():
     selection = f"test_cpu_kernels and float64 and ({PEAK} or {' or '.join(REPRESENTATIVES)})"
     output = python("-m", "pytest", "-q", __file__, "-k", selection, NUMBA_BOUNDSCHECK="1")
     assert f"{len(REPRESENTATIVES) + 1} passed" in output
-    distances = ROOT / "tests/distance/test_kernels.py::test_cpu_kernels"
-    assert "2 passed" in python("-m", "pytest", "-q", distances, NUMBA_BOUNDSCHECK="1")
+
+
+def test_kernels_of_pairs_and_groups_stay_in_bounds():
+    files = ROOT / "tests/distance/test_kernels.py", ROOT / "tests/backends/test_reductions.py"
+    selection = "test_cpu and (euclidean or yule or float32)"
+    output = python("-m", "pytest", "-q", *files, "-k", selection, NUMBA_BOUNDSCHECK="1")
+    assert "6 passed" in output
 
 
 @pytest.mark.parametrize("name", REPRESENTATIVES)

@@ -11,7 +11,8 @@ from array_api_compat import device
 from arrstats._core._libraries import is_traced, library_of, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 
-_NATIVE_FLOATS = frozenset({np.dtype(np.float32), np.dtype(np.float64)})
+_FLOAT64 = np.dtype(np.float64)
+_NATIVE_FLOATS = frozenset({np.dtype(np.float32), _FLOAT64})
 
 
 def as_floating(x: ArrayLike, name: str = "x") -> Array:
@@ -48,6 +49,13 @@ def as_floating_pair(x: ArrayLike, y: ArrayLike) -> Arrays:
     if x.shape != y.shape:
         raise ValueError(f"x and y must have the same shape, got {x.shape} and {y.shape}.")
     return x, y
+
+
+def as_table(x: Array, name: str = "x") -> Array:
+    """A matrix as it is, or a vector as one feature."""
+    if x.ndim not in (1, 2):
+        raise ValueError(f"{name} must have shape (rows, features), got shape {x.shape}.")
+    return x if x.ndim == 2 else x[:, None]
 
 
 def as_parameter(values: ArrayLike, name: str, shape: Shape, x: Array) -> Array:
@@ -106,9 +114,20 @@ def is_foreign_array(x: ArrayLike, name: str) -> bool:
 
 def widest_float(like: Array) -> DType:
     """float64, unless the device of `like` has none, as in JAX's 32-bit mode."""
+    if type(like) is np.ndarray:
+        return _FLOAT64
     info = namespace(like).__array_namespace_info__()
     floats = info.dtypes(kind="real floating", device=device(like))
     return floats.get("float64", floats["float32"])
+
+
+def index_dtype(like: Array) -> DType:
+    """int64, or int32 in JAX's 32-bit mode."""
+    if type(like) is np.ndarray:
+        return np.dtype(np.intp)
+    return (
+        namespace(like).__array_namespace_info__().default_dtypes(device=device(like))["indexing"]
+    )
 
 
 def as_wide(x: Array) -> Array:

@@ -27,7 +27,7 @@ class Primitive:
         self._reference = reference
         self._implementations: dict[tuple[str, bool], Implementation] = {}
 
-    def __call__(self, arrays: Arrays, *static: Any) -> Array:
+    def __call__(self, arrays: Arrays, *static: Any) -> Any:
         library = library_of(arrays[0]).name
         _load_backend(library)
         implementation = self._implementations.get((library, settings().kernels))

@@ -11,9 +11,12 @@ from arrstats._core._types import Array, ArrayLike
 MISSING = -1
 
 
-def as_codes(labels: ArrayLike, name: str, n_clusters: int | None, x: Array) -> tuple[Array, int]:
-    """Return int32 codes on the device of `x`, and their number. A missing label is `MISSING`.
+def as_codes(
+    labels: ArrayLike, name: str, n_clusters: int | None, x: Array, noise: object = None
+) -> tuple[Array, int]:
+    """Return int32 codes on the device of `x`, and their number.
 
+    A label that is missing or equals `noise` gets the code `MISSING`.
     With `n_clusters`, labels are codes already. Under a trace, one that is out of range gets
     the code `n_clusters`, for which the caller gives NaN.
     """
@@ -25,6 +28,8 @@ def as_codes(labels: ArrayLike, name: str, n_clusters: int | None, x: Array) -> 
         if numpy_numbers:  # only NumPy can hold other labels, so those may come with any `x`
             check_same_library(x, np.asarray(labels), name)
         labels, missing = as_host_labels(labels, name)
+    if noise is not None:
+        missing = missing | _equal(labels, missing, noise)
     if n_clusters is None:
         codes, count = _number(labels, missing, name)
     else:
@@ -43,6 +48,18 @@ def as_host_labels(labels: ArrayLike, name: str) -> tuple[Array, Array]:
     if array.dtype != object:
         missing = array != array if missing is None else missing | (array != array)
     return array, missing
+
+
+def _equal(labels: Array, missing: Array, label: object) -> Array:
+    xp = namespace(labels)
+    if xp is np:
+        return (
+            np.where(missing, None, labels) == label if labels.dtype == object else labels == label
+        )
+    kinds = "signed integer", "real floating"
+    if isinstance(label, str) or (label == MISSING and not xp.isdtype(labels.dtype, kinds)):
+        return missing
+    return labels == label
 
 
 def _number(labels: Array, missing: Array, name: str) -> tuple[Array, int]:

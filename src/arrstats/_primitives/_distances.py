@@ -4,38 +4,51 @@ Both primitives take non-empty arrays of one dtype: `x` as ``(batch, n, p)``, `y
 ``(batch, m, p)`` and, if there are any, weights as ``(batch, 1, p)``. The result has `dtype`.
 """
 
+from collections.abc import Callable
+
 from array_api_compat import device
 
-from arrstats._core._arrays import widest_float
+from arrstats._core._arrays import as_wide, widest_float
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, DType
-from arrstats._primitives._formulas._metrics import Metric
-from arrstats._primitives._loops import map_range
+from arrstats._primitives._formulas._metrics import EUCLIDEAN, Metric, add_square
+from arrstats._primitives._formulas._products import CLOSE, expanded_square, origin_among
+from arrstats._primitives._linalg import matrix_product
+from arrstats._primitives._loops import map_range, patched
 from arrstats._primitives._units import unit_of
+
+_PRODUCT_FROM = 16  # features
 
 
 @primitive
 def distance_matrix(arrays: Arrays, metric: Metric, dtype: DType, symmetric: bool) -> Array:
     """The ``(batch, n, m)`` distances. `symmetric` tells a kernel that `x` and `y` are equal."""
-    x, *others = arrays
-    xp = namespace(x)
-    (batch, n, p), m = x.shape, others[0].shape[1]
+    xp, n = namespace(arrays[0]), arrays[0].shape[1]
+    distances_from, cost = rows_against(metric, *arrays)
 
     def of_rows(index: Array) -> Array:
-        rows = xp.permute_dims(xp.take(x, index, axis=1), (1, 0, 2))[:, :, None, :]
-        return xp.astype(_measure(metric, rows, *others), dtype, copy=False)
+        distances = distances_from(index, index if symmetric else None)
+        return xp.permute_dims(xp.astype(distances, dtype, copy=False), (1, 0, 2))
 
-    return xp.permute_dims(map_range(arrays, of_rows, n, batch * m * p), (1, 0, 2))
+    matrix = xp.permute_dims(map_range(arrays, of_rows, n, cost), (1, 0, 2))
+    if symmetric and _suits_product(metric, arrays[0]):  # a product's sums have no fixed order
+        return xp.maximum(matrix, matrix.mT)
+    return matrix
 
 
 @primitive
 def paired_distances(arrays: Arrays, metric: Metric, dtype: DType) -> Array:
     """The ``(batch, n, 1)`` distances of corresponding rows, where `m` is `n` or 1."""
-    return namespace(arrays[0]).astype(_measure(metric, *arrays), dtype, copy=False)[..., None]
+    return namespace(arrays[0]).astype(measure(metric, *arrays), dtype, copy=False)[..., None]
 
 
-def _measure(metric: Metric, x: Array, y: Array, weights: Array | None = None) -> Array:
+def distances_between(x: Array, y: Array) -> Array:
+    """The wide Euclidean matrix of two tables."""
+    return distance_matrix((x[None, ...], y[None, ...]), EUCLIDEAN, widest_float(x), False)[0, ...]
+
+
+def measure(metric: Metric, x: Array, y: Array, weights: Array | None = None) -> Array:
     """Broadcast the arrays, and reduce their last axis."""
     xp, wide = namespace(x), widest_float(x)
     if weights is None:
@@ -50,3 +63,55 @@ def _measure(metric: Metric, x: Array, y: Array, weights: Array | None = None) -
     sums += [xp.sum(terms, axis=-1) for terms in rest]
     result = metric.finish(xp, tuple(sums), xp.sum(weights, axis=-1))
     return result * unit[..., 0] ** degree if degree else result
+
+
+def rows_against(
+    metric: Metric, x: Array, y: Array, weights: Array | None = None
+) -> tuple[Callable[[Array, Array | None], Array], int]:
+    """A function for some rows of the matrix, and the elements of memory that a row needs.
+
+    It takes the rows' indices, and the column of each that is known to hold the row itself.
+    """
+    xp, (*batch, m, p) = namespace(x), y.shape
+    size = m * (batch[0] if batch else 1)
+
+    def by_differences(index: Array, itself: Array | None) -> Array:
+        rest = () if weights is None else (weights[..., None, :],)
+        return measure(metric, xp.take(x, index, axis=-2)[..., None, :], y[..., None, :, :], *rest)
+
+    if not _suits_product(metric, x):
+        return by_differences, size * p
+    origin = as_wide(origin_among(xp, *(y[..., j : j + 1, :] for j in (0, m // 2, m - 1))))
+    scale = xp.ones_like(origin) if weights is None else as_wide(weights)
+    total, moved = xp.sum(scale, axis=-1, keepdims=True), as_wide(y) - origin
+    weighted = moved if weights is None else moved * scale
+    y_lengths = xp.sum(moved * weighted, axis=-1)[..., None, :]
+    limits = xp.finfo(origin.dtype)
+
+    def by_product(index: Array, itself: Array | None) -> Array:
+        rows = as_wide(xp.take(x, index, axis=-2))
+        left = rows - origin
+        lengths = xp.sum(left * left * scale, axis=-1, keepdims=True)
+        products = matrix_product((left, weighted.mT))
+        squares, trusted = expanded_square(
+            xp, lengths, y_lengths, products, CLOSE[limits.bits // 8]
+        )
+        trusted = trusted & (squares > limits.smallest_normal / limits.eps)
+        if itself is not None:
+            same = (itself[:, None] == xp.arange(m, device=device(x))) & xp.isfinite(lengths)
+            squares, trusted = xp.where(same, 0.0, squares), trusted | same
+        distances = metric.finish(xp, (xp.where(trusted, squares, 1.0),), total)
+
+        def again(pair: Array) -> Array:
+            row, table = pair // m, pair // (m * index.shape[0])
+            picks = (rows, row), (y, table * m + pair % m), (scale, table)
+            return measure(metric, *(xp.take(xp.reshape(a, (-1, p)), i, axis=0) for a, i in picks))
+
+        flat = xp.reshape(distances, (-1,)), xp.reshape(~trusted, (-1,))
+        return xp.reshape(patched(flat, again, p), distances.shape)
+
+    return by_product, size
+
+
+def _suits_product(metric: Metric, x: Array) -> bool:
+    return metric.add is add_square and x.shape[-1] >= _PRODUCT_FROM

@@ -17,8 +17,28 @@ def matrix_product(factors: Arrays) -> Array:
     return factors[0] @ factors[1]
 
 
+def as_columns(rows: Array) -> Array:
+    """A matrix transposed in memory too, so that work along its rows reads neighbouring values."""
+    xp = namespace(rows)
+    return xp.reshape(xp.reshape(rows.T, (-1,)), rows.shape[::-1])
+
+
+def covariance_of(columns: Array, weights: Array) -> Arrays:
+    """The mean ``(..., p, 1)`` and plain covariance of ``(p, n)``, by weights ``(..., n)``."""
+    xp = namespace(columns)
+    shares = (weights / xp.sum(weights, axis=-1, keepdims=True))[..., None, :]
+    mean = matrix_product((columns, shares.mT))
+    deviations = (columns - mean) * xp.sqrt(shares)
+    return mean, matrix_product((deviations, deviations.mT))
+
+
 def whitener(covariance: Array, rule: str) -> Array:
-    """The triangular W with ``W @ W.T == inv(covariance)``. `rule` is the error if there is none.
+    """The triangular W with ``W @ W.T == inv(covariance)``. `rule` is the error without one."""
+    return require(*try_whitener(covariance), rule)
+
+
+def try_whitener(covariance: Array) -> Arrays:
+    """Whether a covariance is regular, and if so its `whitener`.
 
     It is judged and factored as a correlation matrix, so that units do not matter.
     """
@@ -30,7 +50,7 @@ def whitener(covariance: Array, rule: str) -> Array:
     spectrum = xp.linalg.eigvalsh(xp.where(usable, correlation, identity))
     usable = usable & (spectrum[0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[-1])
     factor = xp.linalg.cholesky(xp.where(usable, correlation, identity))
-    return require(usable, inverse_scale[:, None] * xp.linalg.inv(factor).T, rule)
+    return usable, inverse_scale[:, None] * xp.linalg.inv(factor).T
 
 
 def without_offset(rows: Array) -> Array:

@@ -10,7 +10,7 @@ from arrstats._primitives._distances import paired_distances
 from arrstats._primitives._formulas import _metrics as formulas
 from arrstats._primitives._formulas._guards import ratio, root
 from arrstats._primitives._formulas._metrics import Metric
-from arrstats._primitives._linalg import finite_bounds
+from arrstats._primitives._linalg import finite_bounds, without_offset
 from arrstats._primitives._loops import staged
 from arrstats.distance._whitening import whitened
 
@@ -80,6 +80,14 @@ def prepare(
         weights = _gower_weights(tables, weights, ranges)
     rest = () if weights is None else (weights[None, :],)
     return (tables[0], tables[-1], *rest), METRICS[metric]
+
+
+def prepare_rows(x: Array, metric: str) -> tuple[Array, Metric]:
+    """One table and a formula without weights, whose distances are those of a named metric."""
+    (x, _, *weights), formula = prepare((x,), metric, None, None, None)
+    if weights:  # Gower's, which multiply gaps
+        x = without_offset(x) * weights[0]
+    return x, formula
 
 
 def _per_feature(values: ArrayLike, name: str, x: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Any
 
 from array_api_compat import device
 
-from arrstats._core._arrays import as_floating_together, check_broadcast
+from arrstats._core._arrays import as_floating_together, as_table, check_broadcast
 from arrstats._core._dispatch import Primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._memory import check_fits
@@ -57,7 +57,7 @@ def pairwise(
            [5.]])
     """
     given = as_floating_together(x=x) if y is None else as_floating_together(x=x, y=y)
-    tables = tuple(map(_as_table, given, "xy"))
+    tables = tuple(map(as_table, given, "xy"))
     shape, dtype = (tables[0].shape[0], tables[-1].shape[0]), tables[0].dtype
     check_fits(shape, tables[0])
     arrays, formula = prepare(tables, metric, weights, covariance, ranges)
@@ -111,12 +111,6 @@ def paired(
     x, y = repeated(x, leading[0]), repeated(y, leading[1])
     arrays = (x, y, *rest) if x.shape[0] >= y.shape[0] else (y, x, *rest)
     return staged(arrays, _as_one_batch, paired_distances, shape, formula, given[0].dtype)
-
-
-def _as_table(x: Array, name: str) -> Array:
-    if x.ndim not in (1, 2):
-        raise ValueError(f"{name} must have shape (rows, features), got shape {x.shape}.")
-    return x if x.ndim == 2 else x[:, None]
 
 
 def _as_one_batch(

@@ -1,21 +1,17 @@
 """Quantiles and what follows from them."""
 
-import math
 from collections.abc import Sequence
 
 from arrstats._core._arrays import as_floating
-from arrstats._core._checks import as_positive, as_real, check_choice, one_or_many
+from arrstats._core._checks import as_real, one_or_many
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas import Values, _order
+from arrstats._primitives._mad import as_factors
 from arrstats._primitives._window_order import LARGEST_WINDOW, window_order
 from arrstats._primitives._window_outliers import window_outliers
 from arrstats.sliding._slide import slide, stacked
 from arrstats.sliding._window import WindowLike, within
-
-# The median and the mean of the absolute value of a standard normal variable.
-_NORMAL_MAD = 0.6744897501960817
-_NORMAL_MEAN_DISTANCE = math.sqrt(2 / math.pi)
 
 
 @supports(kernel=window_order)
@@ -141,12 +137,7 @@ def mad_outliers(
     >>> sliding.mad_outliers([1, 2, 3, 50, 4, 5], 5)
     array([nan, nan, nan, nan,  1.,  1.])
     """
-    k = as_real(k, "k", 0)
-    if isinstance(scale, str):
-        check_choice(scale, "scale", ["normal"])
-        factors = k / _NORMAL_MAD, k / _NORMAL_MEAN_DISTANCE
-    else:
-        factors = k / as_positive(scale, "scale"), 0.0
+    factors = as_factors(k, scale)
     return slide(_outliers, (as_floating(x),), window, axis, min_count, rate, factors)
 
 

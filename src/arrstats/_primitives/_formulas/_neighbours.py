@@ -1,0 +1,22 @@
+"""How kernels keep a row's nearest neighbours so far."""
+
+from typing import Any
+
+from arrstats._primitives._formulas import formula
+from arrstats._primitives._formulas._metrics import Metric, add_square, the_sum
+
+
+def ranking(metric: Metric) -> tuple[Any, Any]:
+    """`metric.finish` in two steps, of which the first is enough to rank rows. It spares a root."""
+    return (the_sum, metric.finish) if metric.add is add_square else (metric.finish, the_sum)
+
+
+@formula
+def insert_neighbour(keys: Any, indices: Any, first: int, k: int, key: float, index: int) -> Any:
+    """Put a key that is less than the last of `k` sorted ones in its place. Return the new last."""
+    at = first + k - 1
+    while at > first and key < keys[at - 1]:
+        keys[at], indices[at] = keys[at - 1], indices[at - 1]
+        at -= 1
+    keys[at], indices[at] = key, index
+    return keys[first + k - 1]
