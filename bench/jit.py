@@ -8,9 +8,12 @@ from bench.timing import OVERHEAD, SMALL, agree, best_time
 
 
 def under_jit(name, group, function, inputs, result, with_numpy, tiny):
-    with jax.enable_x64(result.dtype == np.float64), jax.default_device(jax.devices("cpu")[0]):
+    with (
+        jax.enable_x64(np.float64 in (result.dtype, inputs[0].dtype)),
+        jax.default_device(jax.devices("cpu")[0]),
+    ):
         arrays, jitted = [jax.numpy.asarray(x) for x in inputs], jax.jit(function)
-        same = agree(np.asarray(jitted(*arrays))[:30_000], result[:30_000])
+        same = agree(*(np.atleast_1d(x)[:30_000] for x in (jitted(*arrays), result)))
         ours = best_time(lambda: jitted(*arrays).block_until_ready())
         if not tiny or with_numpy >= SMALL:
             allowed = 1.3 * with_numpy

@@ -50,7 +50,9 @@ class Route:
         return np.asarray(values, self.dtype)
 
     def asarray(self, values):
-        values = self.rounded(values)
+        return self.placed(self.rounded(values))
+
+    def placed(self, values):
         if self.library == "strict":
             return array_api_strict.asarray(values, device=array_api_strict.Device("device1"))
         if self.library == "cupy":
@@ -71,6 +73,22 @@ class Route:
         result = (jax.jit(call) if self.jit else call)(*arrays)
         assert type(result) is type(arrays[0])
         assert (result.device, result.dtype) == (arrays[0].device, arrays[0].dtype)
+        return self.on_host(result)
+
+    def score(self, function, *arrays, **options):
+        """As `run`, but integers stay such, and results may be scalars, masks or a dict."""
+        arrays = [np.asarray(values) for values in arrays]
+        arrays = [self.asarray(a) if a.dtype.kind == "f" else self.placed(a) for a in arrays]
+        call = functools.partial(function, **options)
+        results = (jax.jit(call) if self.jit else call)(*arrays)
+        for result in jax.tree.leaves(results):
+            assert isinstance(result, type(arrays[0]) | np.generic)
+            assert result.device == arrays[0].device
+            if self.on_host(arrays[0]).dtype.kind == "f":
+                assert self.on_host(result).dtype in (self.dtype, bool)
+        return jax.tree.map(self.on_host, results)
+
+    def on_host(self, result):
         if self.library == "strict":
             result = result.to_device(array_api_strict.Device("CPU_DEVICE"))
         return result.get() if self.library == "cupy" else np.asarray(result)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from arrstats import density, distance, sliding
+from arrstats import density, distance, outliers, sliding, validity
 from arrstats._core._support import DECLARED
 from arrstats_jax._kernels import bridge_is_tested
 from arrstats_numba._launch import PLANNERS
@@ -21,10 +21,42 @@ OF_POINTS = {
     density.kernel_weights: 2,
     density.y_aware_infonce: 3,
 }
+SCORES = [getattr(topic, name) for topic in (outliers, validity) for name in topic.__all__]
+EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
 
 
 def test_every_declared_function_is_tested_here():
-    assert DECLARED.keys() == {getattr(sliding, case.name) for case in CASES} | OF_POINTS.keys()
+    assert DECLARED.keys() == {*(getattr(sliding, c.name) for c in CASES), *OF_POINTS, *SCORES}
+
+
+@pytest.mark.parametrize("function", [f for f in SCORES if f is not validity.report])
+def test_scores(function, monkeypatch):
+    rng = np.random.default_rng(0)
+    tables, labels = rng.normal(size=(2, 24, 2)), rng.permuted([np.arange(24) % 3] * 2, axis=1)
+
+    def call(x, labels):
+        if function.__name__ in EXTERNAL:
+            return function((x[:, 0] > 0) * 1, labels, n_clusters=3)
+        if function is validity.krzanowski_lai:
+            return function(x, labels % 2, labels, labels + (x[:, 0] * labels > 1), n_clusters=3)
+        return (
+            function(x, labels, n_clusters=3) if "validity" in function.__module__ else function(x)
+        )
+
+    x, own = tables[1], labels[1]
+    with jax.enable_x64():
+        assert_allclose(jax.jit(jax.vmap(call))(tables, labels)[1], call(x, own), rtol=1e-7)
+        if DECLARED[function].grad:
+            step, loss = rng.normal(size=x.shape) / 1e7, lambda x, labels: call(x, labels).sum()
+            change = np.sum(jax.jit(jax.grad(loss))(x, own) * step)
+            assert_allclose(change, (loss(x + step, own) - loss(x - step, own)) / 2, rtol=1e-5)
+    if kernel := DECLARED[function].kernel:
+        calls, run = [], kernel._implementations["numpy", True]
+        monkeypatch.setitem(
+            kernel._implementations, ("numpy", True), lambda *a: calls.append(a) or run(*a)
+        )
+        call(x, own)
+        assert calls
 
 
 @pytest.mark.parametrize("function", OF_POINTS)

@@ -54,7 +54,9 @@ def call_kernel(launch: Launch, arrays: Arrays, threads: int) -> Any:
     scalars, size = jax.tree.leaves(launch.scalars), outs[0].size * outs[0].dtype.itemsize
     values = _SCALARS + len(scalars), len(launch.stages), threads, size, *scalars, *launch.stages
     header = np.frombuffer(b"".join(np.asarray(v).tobytes() for v in values), np.uint32)
-    results = jax.ffi.ffi_call(_target(launch.compiled), outs)(header, *arrays)
+    call = jax.ffi.ffi_call(_target(launch.compiled), outs)
+    # The jit hides the header from vmap, which would batch it within a condition.
+    results = jax.jit(lambda *arrays: call(header, *arrays))(*arrays)
     return results[0] if len(launch.results) == 1 else tuple(results[: len(launch.results)])
 
 

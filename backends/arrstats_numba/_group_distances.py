@@ -68,13 +68,13 @@ def build(metric: Metric, measure: Any, queries: int) -> Callable[..., None]:
                 rows = min(STRIP, last - top)
                 load_strip(room, x, order, top, rows, centred)
                 measure(add, finish, empty, (x, x), None, room, (rows, columns), tile, 0, width)
-                _fold(tile, width, codes, top, rows, out, left, columns)
                 if rounds[4] and first != start:
                     for i in range(0, rows, LANES):
                         for j in range(0, columns, LANES):
                             ends = spaced(j * STRIP + i, STRIP)
                             transpose(tile, spaced(i * width + j, width), turned, ends)
                     _fold(turned, STRIP, codes, left, columns, out, top, rows)
+                _fold(tile, width, codes, top, rows, out, left, columns)
 
     return reduce_by_group
 

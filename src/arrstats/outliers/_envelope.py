@@ -55,8 +55,8 @@ def elliptic_envelope(
 
     Examples
     --------
-    >>> outliers.elliptic_envelope([1, 2, 3, 4, 20]).round(1)
-    array([  1.5,   0.2,   0.2,   1.5, 208.5])
+    >>> outliers.elliptic_envelope([1, 2, 3, 4, 20]).round(1).tolist()
+    [1.5, 0.2, 0.2, 1.5, 208.5]
     """
     request = as_request(x, groups, normalize, n_clusters)
     fraction = as_real(support_fraction, "support_fraction", 0.5, 1)

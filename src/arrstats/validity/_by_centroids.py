@@ -20,7 +20,7 @@ _LEAST_BLOCK = 64  # rows, to repay arranging the centroids
 
 
 def calinski_harabasz(c: Partition) -> Array:
-    return c.xp.sum(c.between) / c.within * ((c.n - c.k) / (c.k - 1))
+    return c.between / c.within * ((c.n - c.k) / (c.k - 1))
 
 
 def davies_bouldin(c: Partition) -> Array:
@@ -43,18 +43,18 @@ def i_index(c: Partition, power: float = 2.0) -> Array:
 
 def banfield_raftery(c: Partition) -> Array:
     xp = c.xp
-    logarithms = xp.log(xp.where(c.present, c.scatters / c.divisors, 1.0)) + 2 * xp.log(c.unit)
-    return xp.sum(c.sizes * logarithms)
+    radii = xp.where(c.present, root(xp, c.scatters / c.divisors) * c.unit, 1.0)
+    return 2 * xp.sum(c.sizes * xp.log(radii))
 
 
 def scott_symons(c: Partition) -> Array:
     xp = c.xp
-    of_rows = each_group((c.x, c.codes), c.count, _log_determinant, ())
-    return xp.sum(xp.where(c.codes >= 0, of_rows, 0.0)) + 2 * c.p * c.n * xp.log(c.unit)
+    of_rows = each_group((c.x, c.codes), c.count, lambda rows: _log_determinant(rows, c.unit), ())
+    return xp.sum(xp.where(c.codes >= 0, of_rows, 0.0))
 
 
 def bouguessa_wang_sun(c: Partition) -> Array:
-    return c.xp.sum(c.between) / c.xp.sum(c.scatters / c.divisors)
+    return c.between / c.xp.sum(c.scatters / c.divisors)
 
 
 def wemmert_gancarski(c: Partition) -> Array:
@@ -134,7 +134,9 @@ def _to_mean(c: Partition) -> Array:
 
 def _scattering(c: Partition) -> Array:
     xp = c.xp
-    overall = (xp.sum(c.clusters.squares, axis=0) + c.between) / c.n
+    overall = (
+        xp.sum(c.clusters.squares + (c.centroids - c.mean) ** 2 * c.sizes[:, None], axis=0) / c.n
+    )
     return xp.sum(_norms(c.clusters.squares / c.divisors[:, None])) / c.k / _norms(overall)
 
 
@@ -144,12 +146,12 @@ def _norms(variances: Array) -> Array:
     return largest[..., 0] * root(xp, xp.sum(share(xp, variances, largest) ** 2, axis=-1))
 
 
-def _log_determinant(rows: Array) -> Array:
+def _log_determinant(rows: Array, unit: Array) -> Array:
     """Of the rows' covariance, once for each row."""
     xp = namespace(rows)
     real = ~xp.isnan(rows[:, 0])
     columns = xp.where(real, without_offset(as_wide(rows)).T, 0.0)
     regular, whitener = try_whitener(covariance_of(columns, xp.astype(real, columns.dtype))[1])
     regular = regular & (xp.count_nonzero(real) > rows.shape[1])
-    value = xp.where(regular, -2 * xp.sum(xp.log(xp.linalg.diagonal(whitener))), -inf)
+    value = xp.where(regular, -2 * xp.sum(xp.log(xp.linalg.diagonal(whitener) / unit)), -inf)
     return xp.where(real, value, nan)

@@ -25,7 +25,7 @@ _TOLERANCE = {64: 1e-10, 32: 1e-6}  # relative, by bits of a float
 
 def c_index(c: Partition) -> Array:
     xp = c.xp
-    ceiling = 2 * root(xp, c.within + xp.sum(c.between))  # no distance is greater
+    ceiling = 2 * root(xp, c.within + c.between)  # no distance is greater
 
     def narrow(state: Arrays) -> tuple[Arrays, Array]:
         histograms = distance_histograms(

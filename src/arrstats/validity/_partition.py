@@ -35,7 +35,7 @@ class Clusters(NamedTuple):
 
 
 class Partition:
-    """What is derived from `Clusters`, each once and only when an index asks for it."""
+    """What is derived from `Clusters`. Further passes run once, when an index first asks."""
 
     def __init__(self, clusters: Clusters, wants_extremes: bool = False) -> None:
         self.clusters, self.wants_extremes = clusters, wants_extremes
@@ -48,6 +48,13 @@ class Partition:
         self.n, self.k = xp.sum(self.sizes), xp.sum(xp.astype(self.present, self.dtype))
         self.scatters = xp.sum(clusters.squares, axis=1)
         self.within = xp.sum(self.scatters)
+        self.numbers = xp.arange(self.count, dtype=self.codes.dtype, device=device(self.x))
+        # A point among the rows, which `centroids`, `mean` and `rows` are measured from.
+        self.origin = xp.take(clusters.centres, xp.argmax(self.sizes, keepdims=True), axis=0)
+        moved = clusters.centres - self.origin + clusters.offsets
+        self.centroids = xp.where(self.present[:, None], moved, 0.0)
+        self.mean = xp.sum(self.centroids * (self.sizes / self.n)[:, None], axis=0)
+        self.between = xp.sum((self.centroids - self.mean) ** 2 * self.sizes[:, None])
         self._shared: dict[Any, Any] = {}
 
     def shared(self, function: Callable[..., Any], *options: Any) -> Any:
@@ -56,31 +63,6 @@ class Partition:
         if key not in self._shared:
             self._shared[key] = function(self, *options)
         return self._shared[key]
-
-    @cached_property
-    def numbers(self) -> Array:
-        return self.xp.arange(self.count, dtype=self.codes.dtype, device=device(self.x))
-
-    @cached_property
-    def origin(self) -> Array:
-        """A point among the rows, which `centroids`, `mean` and `rows` are measured from."""
-        return self.xp.take(
-            self.clusters.centres, self.xp.argmax(self.sizes, keepdims=True), axis=0
-        )
-
-    @cached_property
-    def centroids(self) -> Array:
-        moved = self.clusters.centres - self.origin + self.clusters.offsets
-        return self.xp.where(self.present[:, None], moved, 0.0)
-
-    @cached_property
-    def mean(self) -> Array:
-        return self.xp.sum(self.centroids * (self.sizes / self.n)[:, None], axis=0)
-
-    @cached_property
-    def between(self) -> Array:
-        """The sum of squares between clusters, by feature."""
-        return self.xp.sum((self.centroids - self.mean) ** 2 * self.sizes[:, None], axis=0)
 
     @cached_property
     def sorted(self) -> Arrays:
@@ -113,8 +95,8 @@ def as_clusters(
     if 0 in x.shape:
         raise ValueError(f"x must have rows and features, got shape {x.shape}.")
     codes, count = codes_of_rows(labels, name, n_clusters, x, noise)
-    xp, (rescaled, *moments) = namespace(x), staged((x, codes), _summarise, count)
-    clusters = Clusters(x if rescaled is None else rescaled, codes, *moments)
+    xp, (changed, *moments) = namespace(x), staged((x, codes), _summarise, count)
+    clusters = Clusters(x if changed is None else changed, codes, *moments)
     if not is_traced(clusters.squares):
         n, k = int(xp.sum(clusters.sizes)), int(xp.count_nonzero(clusters.sizes))
         if not fewest <= k < n:
@@ -137,9 +119,9 @@ def evaluate(clusters: Clusters, indices: tuple[tuple[Any, ...], ...], extremes:
 
 
 def _evaluate(clusters: Clusters, indices: tuple[tuple[Any, ...], ...], extremes: bool) -> Arrays:
-    c = Partition(clusters, extremes)
-    xp = c.xp
     with np.errstate(all="ignore"):
+        c = Partition(clusters, extremes)
+        xp = c.xp
         results = [index(c, *options) for index, *options in indices]
         if is_traced(c.within):
             valid = (c.k >= 2) & (c.k < c.n) & (c.within < inf) & xp.all(c.codes < c.count)
@@ -150,19 +132,21 @@ def _evaluate(clusters: Clusters, indices: tuple[tuple[Any, ...], ...], extremes
 
 
 def _summarise(arrays: Arrays, count: int) -> tuple[Array | None, ...]:
-    """The rows if they had to be rescaled, and the rest of `Clusters` after the codes."""
+    """The rows if they had to change, and the rest of `Clusters` after the codes."""
     x, codes = arrays
     xp, p, dtype = namespace(x), x.shape[1], widest_float(x)
-    unit, rescaled = xp.ones((), dtype=dtype, device=device(x)), None
+    unit, changed = xp.ones((), dtype=dtype, device=device(x)), None
+    if is_traced(x) or dtype == xp.float32:  # noise must reach neither a gradient nor the unit
+        x = changed = xp.where(codes[:, None] >= 0, x, 0.0)
     if dtype == xp.float32:
-        kept = xp.where(codes[:, None] >= 0, x, 0.0)
-        unit = unit_of(xp.max(xp.abs(kept)))
-        x = rescaled = kept * (1 / unit)
+        unit = unit_of(xp.max(xp.abs(x)))
+        x = changed = x * (1 / unit)
     sizes = tabulate((codes,), (count,))
     divisors = greatest(xp, xp.astype(sizes, dtype), 1.0)[:, None]
     zeros = xp.zeros((count, p), dtype=dtype, device=device(x))
     with np.errstate(all="ignore"):
         centres = group_moments((x, codes, zeros, zeros), dtype)[:, :p] / divisors
+        centres = xp.where(sizes[:, None] > 0, centres, 0.0)  # keeps XLA from fusing its rounding
         first = group_moments((x, codes, centres, zeros), dtype)
         offsets = first[:, :p] / divisors
         # Only far from the origin is a centre's rounding worth a third pass.
@@ -172,4 +156,4 @@ def _summarise(arrays: Arrays, count: int) -> tuple[Array | None, ...]:
         lambda: group_moments((x, codes, centres, offsets), dtype),
         lambda: first,
     )
-    return rescaled, unit, sizes, centres, offsets, sums[:, p:-1], sums[:, -1]
+    return changed, unit, sizes, centres, offsets, sums[:, p:-1], sums[:, -1]
