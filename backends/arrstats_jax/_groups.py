@@ -7,7 +7,13 @@ import jax.numpy as jnp
 
 from arrstats._core._arrays import widest_float
 from arrstats._core._types import Array, Arrays, Shape
-from arrstats._primitives._groups import NEUTRAL, each_group, group_starts, reduce_groups
+from arrstats._primitives._groups import (
+    NEUTRAL,
+    each_group,
+    group_starts,
+    order_by_code,
+    reduce_groups,
+)
 
 _TERMS = 64  # that one float32 takes in by a scatter, where memory allows
 _LEAST_ROOM = 256  # rows
@@ -31,7 +37,7 @@ def _each_group(
 ) -> Array:
     """`function` is compiled for a few sizes, and a group takes the least that has room."""
     x, codes = arrays
-    n, order = len(x), jnp.argsort(codes, stable=True)
+    n, order = len(x), order_by_code((codes,), count)
     starts = group_starts(codes[order], count)
     rooms = [n]
     while count > 1 and rooms[-1] // 3 >= max(_LEAST_ROOM, n // count):

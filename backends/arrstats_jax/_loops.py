@@ -22,7 +22,7 @@ from arrstats._primitives._loops import (
     staged,
     sum_range,
 )
-from arrstats._primitives._pair_reductions import smallest
+from arrstats._primitives._selection import smallest
 
 
 @staged.register("jax", always=True)

@@ -10,6 +10,7 @@ from arrstats_numba import (  # noqa: F401
     _isolation,
     _loops,
     _nearest,
+    _selection,
     _spanning_tree,
     _window_order,
     _window_peak,

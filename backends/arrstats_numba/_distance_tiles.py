@@ -72,6 +72,7 @@ def panel_width(p: int, most: int) -> int:
 @register_jitable
 def make_room(p: int, width: int, dtype: Any, limit: float) -> Room:
     width, padded = -(-width // STRIP) * STRIP, -(-p // LANES) * LANES
+    padded += LANES * (padded % 128 == 0)  # rows would else compete for the same lines of cache
     numbers, rows = np.zeros(2 * padded + STRIP + width), np.empty(STRIP + width, np.int64)
     lengths, strip = numbers[2 * padded :], empty_rows(STRIP * padded // LANES, dtype)
     strip[:] = 0

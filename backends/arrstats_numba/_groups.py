@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
-from arrstats._primitives._groups import count_codes, first_copies, group_moments
+from arrstats._primitives._groups import count_codes, first_copies, group_moments, order_by_code
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, add_lanes, element, load, put, store, widen
 from arrstats_numba._launch import Plan, cpu_kernel, stage_of
@@ -41,6 +41,26 @@ def build_counts() -> Callable[..., None]:
             shards[part, cell] = table[cell]
 
     return count
+
+
+@cpu_kernel(order_by_code, batched=False)
+def plan_order(shapes: tuple[Shape, ...], dtype: DType, count: int) -> Plan:
+    return Plan(build_order, (), (count,), 1, ((shapes[0], np.int32),))
+
+
+def build_order() -> Callable[..., None]:
+    def sort_by_counting(arrays: Arrays, count: int, out: Array, part: int) -> None:
+        places = np.zeros(count + 3, np.int64)
+        for code in arrays[0]:
+            places[min(max(code, -1), count) + 2] += 1
+        for slot in range(1, len(places)):
+            places[slot] += places[slot - 1]
+        for i, code in enumerate(arrays[0]):
+            slot = min(max(code, -1), count) + 1
+            out[places[slot]] = i
+            places[slot] += 1
+
+    return sort_by_counting
 
 
 @cpu_kernel(group_moments, batched=False)
@@ -109,7 +129,7 @@ def build_copies() -> Callable[..., None]:
             table[:] = -1
         for i in range(stage * rows, min((stage + 1) * rows, len(x))):
             out[i] = i
-            if _equal_rows(x, i, i):
+            if _is_complete(x, i):
                 slot = np.int64(_hash(x, i) >> np.uint64(64 - bits))
                 while table[slot] >= 0 and not _equal_rows(x, i, table[slot]):
                     slot = (slot + 1) & (len(table) - 1)
@@ -122,11 +142,24 @@ def build_copies() -> Callable[..., None]:
 
 @inlined
 def _hash(x: Array, row: int) -> np.uint64:
-    mixed = np.uint64(0)
+    total = np.uint64(0)
+    for k in range(x.shape[1]):  # a sum, which vectorises
+        bits = np.float64(element(x, row * x.shape[1] + k) + 0.0).view(np.uint64)  # -0 + 0 is 0
+        total += _mixed(_mixed(bits + np.uint64(k) * _MIXER))
+    return _mixed(total)
+
+
+@inlined
+def _mixed(bits: np.uint64) -> np.uint64:
+    return (bits ^ bits >> np.uint64(32)) * _MIXER
+
+
+@inlined
+def _is_complete(x: Array, row: int) -> bool:
+    complete = True
     for k in range(x.shape[1]):
-        mixed ^= np.float64(x[row, k] + 0.0).view(np.uint64)  # adding 0 drops the sign of -0
-        mixed = (mixed ^ mixed >> np.uint64(32)) * _MIXER
-    return mixed
+        complete &= x[row, k] == x[row, k]
+    return complete
 
 
 @inlined

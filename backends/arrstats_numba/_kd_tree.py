@@ -12,6 +12,7 @@ from arrstats_numba import _xp as xp
 from arrstats_numba._bits import bit_length
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element
+from arrstats_numba._selection import select
 
 
 def depth_for(n: int) -> int:
@@ -45,31 +46,4 @@ def grow(x: Array, order: Array, keys: Array, boxes: Array, node: int, is_leaf: 
     if not is_leaf:
         for i in range(start, stop):
             keys[i] = sortable(xp, element(x, order[i] * p + longest))
-        _select(keys, order, start, stop, rows_of(2 * node, n)[1])
-
-
-@helper
-def _select(keys: Array, order: Array, start: int, stop: int, split: int) -> None:
-    """Move the least keys before `split`. Pivots are scattered, so no order of rows is slow."""
-    draw = start
-    while start < split < stop:
-        draw = (draw * 1103515245 + 12345) & 0x7FFF_FFFF
-        pivot = keys[start + (draw * (stop - start) >> 31)]
-        middle = _partition(keys, order, start, stop, pivot, False)
-        if middle == start:  # the pivot is the least key, and may have many copies
-            start = _partition(keys, order, start, stop, pivot, True)
-        elif split <= middle:
-            stop = middle
-        else:
-            start = middle
-
-
-@inlined
-def _partition(keys: Array, order: Array, start: int, stop: int, pivot: float, ties: bool) -> int:
-    """Without a branch, which would be mispredicted half of the time."""
-    for i in range(start, stop):
-        key, row = keys[i], order[i]
-        keys[i], order[i] = keys[start], order[start]
-        keys[start], order[start] = key, row
-        start += key <= pivot if ties else key < pivot
-    return start
+        select(keys, order, start, stop, rows_of(2 * node, n)[1])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._groups import NEUTRAL, group_starts, reduce_groups
+from arrstats._primitives._groups import NEUTRAL, group_starts, order_by_code, reduce_groups
 from arrstats._primitives._loops import block_length, invert_permutations, joined, map_range
 from arrstats_numba._pool import run_parts
 
@@ -35,7 +35,7 @@ def _invert_permutations(rows: Arrays) -> Array:
 @reduce_groups.register("numpy")
 def _reduce_groups(arrays: Arrays, count: int, operation: str) -> Array:
     values, codes = arrays
-    order = np.argsort(codes, stable=True)
+    order = order_by_code((codes,), count)
     starts = group_starts(codes[order], count)
     filled = starts[1:] > starts[:-1]
     result = np.full((count, *values.shape[1:]), NEUTRAL[operation], values.dtype)

@@ -11,7 +11,7 @@ from arrstats_numba._compile import helper
 from arrstats_numba._distance_tiles import STRIP
 
 _SHORTEST_PART, _LONGEST_PART = 1e5, 5e7  # nanoseconds
-_BLOCKS_TO_BALANCE = 24
+_BLOCKS_TO_BALANCE = 16
 
 
 class Rounds(NamedTuple):

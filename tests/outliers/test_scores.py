@@ -71,6 +71,7 @@ def test_lof_of_few_rows_and_other_metrics():
     assert_allclose(outliers.lof(x[:6]), lof_by_definition(x[:6], 5))
     assert_array_equal(outliers.lof(np.ones((4, 2))), 1)
     assert_array_equal(outliers.lof([3.0]), [1])
+    assert_allclose(outliers.lof(np.r_[x, [[1e200] * 3]]), np.r_[outliers.lof(x), np.inf])
     for metric, in_scipy in ("manhattan", "cityblock"), ("cosine", "cosine"):
         assert_allclose(outliers.lof(x, 5, metric=metric), lof_by_definition(x, 5, in_scipy))
 

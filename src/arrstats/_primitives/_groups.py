@@ -34,6 +34,13 @@ def count_codes(codes: Arrays, shape: Shape, dtype: DType) -> Array:
 
 
 @primitive
+def order_by_code(codes: Arrays, count: int) -> Array:
+    """A stable int32 argsort, in which all codes below 0 tie, and so do all from `count` on."""
+    xp = namespace(codes[0])
+    return xp.astype(xp.argsort(xp.clip(codes[0], -1, count), stable=True), xp.int32)
+
+
+@primitive
 def group_moments(arrays: Arrays, dtype: DType) -> Array:
     """Sums over each group of rows ``(x, codes, centres, offsets)``: ``(groups, 2 * p + 1)``.
 
@@ -85,7 +92,7 @@ def each_group(
     """
     x, codes = arrays
     xp = namespace(x)
-    order = xp.argsort(codes, stable=True)
+    order = order_by_code((codes,), count)
     starts = [int(start) for start in xp.unstack(group_starts(xp.take(codes, order), count))]
     blank = nans((x.shape[0] - starts[-1] + starts[0], *shape), as_wide(x[:0, ...]))
     spans = [span for span in itertools.pairwise(starts) if span[0] < span[1]]

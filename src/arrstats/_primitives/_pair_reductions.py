@@ -4,9 +4,9 @@
 negative or past the last group may hold anything.
 """
 
+from collections.abc import Callable
 from math import inf
 
-import array_api_extra as xpx
 from array_api_compat import device
 
 from arrstats._core._dispatch import primitive
@@ -17,6 +17,7 @@ from arrstats._primitives._formulas._histogram import bin_of, bin_start
 from arrstats._primitives._formulas._metrics import Metric
 from arrstats._primitives._groups import NEUTRAL, reduce_groups
 from arrstats._primitives._loops import block_length, fold_range, map_range
+from arrstats._primitives._selection import smallest
 
 
 @primitive
@@ -30,7 +31,7 @@ def group_distances(
     """
     x, order, codes = arrays[:3]
     xp, queries = namespace(x), arrays[3] if len(arrays) > 3 else order
-    distances_from, cost = rows_against(metric, x, x)
+    distances_from, cost = _among_grouped(metric, arrays, count)
 
     def of_queries(index: Array) -> Array:
         rows = xp.take(queries, index)
@@ -53,7 +54,7 @@ def distance_histograms(
     """
     x, order, codes, ranges = arrays
     xp, n, slots = namespace(x), order.shape[0], bins + 2
-    distances_from, cost = rows_against(metric, x, x)
+    distances_from, cost = _among_grouped(metric, arrays, count)
     grouped, place = (codes >= 0) & (codes < count), xp.arange(n, device=device(x))
 
     def add_rows(state: Arrays, index: Array, fresh: Array) -> tuple[Arrays, None]:
@@ -94,12 +95,10 @@ def nearest(arrays: Arrays, metric: Metric, dtype: DType, k: int) -> Arrays:
     return found
 
 
-@primitive
-def smallest(arrays: Arrays, k: int) -> Arrays:
-    """The `k` least values of each row in ascending order, and their int32 indices."""
-    (values,) = arrays
-    xp = namespace(values)
-    index = xpx.argpartition(values, k - 1, axis=1, xp=xp)[:, :k]
-    order = xp.argsort(xp.take_along_axis(values, index, axis=1), axis=1)
-    index = xp.take_along_axis(index, order, axis=1)
-    return xp.take_along_axis(values, index, axis=1), xp.astype(index, xp.int32)
+def _among_grouped(metric: Metric, arrays: Arrays, count: int) -> tuple[Callable[..., Array], int]:
+    """`rows_against`, with zeros for the rows in no group, whose NaN would reach a gradient."""
+    x, order, codes = arrays[:3]
+    xp = namespace(x)
+    grouped = xp.astype((codes >= 0) & (codes < count), x.dtype)
+    x = xp.where(reduce_groups((grouped, order), x.shape[0], "maximum")[:, None] > 0, x, 0.0)
+    return rows_against(metric, x, x)

@@ -8,6 +8,7 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._mad import median_and_limit
+from arrstats._primitives._selection import select_pair
 from arrstats._primitives._windows import finished, map_windows
 
 
@@ -17,7 +18,7 @@ def window_outliers(series: Arrays, window: int, min_count: int, factors: Values
     xp = namespace(series[0])
 
     def of_windows(x: Array) -> Array:
-        median, deviations, limit = median_and_limit(as_wide(x), factors)
+        median, deviations, limit = median_and_limit(as_wide(x), factors, select_pair.reference)
         count = xp.sum(as_wide(deviations > limit), axis=1)
         return xp.where(xp.abs(median[1][:, 0]) < inf, count, nan)
 

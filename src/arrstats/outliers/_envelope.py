@@ -21,6 +21,7 @@ from arrstats._primitives._formulas._outliers import from_median
 from arrstats._primitives._linalg import as_columns, covariance_of, matrix_product, try_whitener
 from arrstats._primitives._loops import repeat_until
 from arrstats._primitives._mad import as_factors, median_and_limit
+from arrstats._primitives._selection import select_pair
 from arrstats.outliers._scoring import as_request, real_rows
 
 _MOST_STEPS = 30
@@ -28,7 +29,7 @@ _KEPT = 0.975  # of normal rows, in reweighting
 _SHARES = 4096  # steps from a half to all, in the table of consistency factors
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=select_pair, grad=False)
 def elliptic_envelope(
     x: ArrayLike,
     *,
@@ -180,8 +181,7 @@ def _squares(columns: Array, mean: Array, whitening: Array) -> Array:
 def _nearest(distances: Array, size: Array) -> Array:
     """Weights of 1 for the `size` least in each row. Those that tie for the last place share it."""
     xp = namespace(distances)
-    rank = xp.astype(xp.reshape(size - 1, (1,)), xp.int32)
-    last = xp.take(xp.sort(distances, axis=1, stable=False), rank, axis=1)
+    last = select_pair((distances, xp.broadcast_to(size - 1, (distances.shape[0], 1))))[:, :1]
     less, equal = xp.astype(distances < last, size.dtype), xp.astype(distances == last, size.dtype)
     rest = (size - xp.sum(less, axis=1, keepdims=True)) / xp.sum(equal, axis=1, keepdims=True)
     return less + equal * rest

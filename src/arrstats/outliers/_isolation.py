@@ -58,7 +58,7 @@ def _isolate(rows: Array, trees: int, most: int, seed: int) -> Array:
     most = min(most, max(rows.shape[0], 2))
     width = 1 << (most - 1).bit_length()
     # A node's draws do not depend on the width, so a group scores as it would on its own.
-    draws = np.random.default_rng(seed).random((width, 3, trees)).T.copy()
+    draws = np.random.default_rng(seed).random((width, 3, trees), np.float32).T.copy()
     leaf = np.arange(width + 1.0)
     unbuilt = 2 * (np.log(np.maximum(leaf - 1, 1)) + np.euler_gamma - 1 + 1 / np.maximum(leaf, 1))
     unbuilt[:3] = 0, 0, 1

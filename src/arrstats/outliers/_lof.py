@@ -1,6 +1,5 @@
 """The local outlier factor (Breunig et al. 2000), over distinct locations."""
 
-from collections.abc import Callable
 from math import inf, nan
 
 from array_api_compat import device
@@ -11,7 +10,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._distances import distance_matrix
-from arrstats._primitives._formulas._metrics import Metric, share
+from arrstats._primitives._formulas._metrics import Metric
 from arrstats._primitives._groups import first_copies, tabulate
 from arrstats._primitives._loops import either, map_range, needed, patched, take_rows
 from arrstats._primitives._pair_reductions import nearest
@@ -72,9 +71,10 @@ def _lof(rows: Array, k: int, metric: Metric) -> Array:
     def neighbours(width: int) -> Arrays:
         """Their distances and indices, the k-distances, and where ties may reach beyond them."""
         distances, indices = nearest((rows,), metric, dtype, min(width, n))
-        first = distances[:, : min(k + 1, n)]
-        radii = xp.max(xp.where(first < inf, first, 0.0), axis=1)
-        return distances, indices, radii, (distances[:, -1] <= radii * _TIE) & (width < n)
+        others = xp.count_nonzero(distances[:, 0] < inf, keepdims=True) - 1
+        radii = xp.take(distances, xp.clip(others, 0, k), axis=1)[:, 0]
+        tied = (distances[:, -1] <= radii * _TIE) & (radii < inf) & (width < n)
+        return distances, indices, radii, tied
 
     def factors(found: Arrays) -> Array:
         return xp.take(_factors(rows, copies, metric, found), firsts)
@@ -86,33 +86,37 @@ def _lof(rows: Array, k: int, metric: Metric) -> Array:
 
 def _factors(rows: Array, copies: Array, metric: Metric, found: Arrays) -> Array:
     xp, n = namespace(rows), rows.shape[0]
-    distances, indices, radii, tied = found
+    distances, indices, given_radii, tied = found
+    radii = xp.where(given_radii < inf, given_radii, 0.0)
+    limits = (radii * _TIE)[:, None]
 
-    def neighbourhood_means(term: Callable[[Array, Array], Array]) -> Array:
-        """Of ``term(neighbours, distances)``, or NaN where there are no neighbours."""
+    def weigh(index: Array, others: Array, distances: Array) -> Arrays:
+        """Each location's share of the rows' neighbourhoods, and their mean reachability."""
+        limit = xp.take(limits, index, axis=0)
+        itself = xp.astype(others == xp.astype(index, others.dtype)[:, None], copies.dtype)
+        weights = (take_rows(copies, others) - itself) * xp.astype(distances <= limit, copies.dtype)
+        shares = weights / xp.vecdot(weights, xp.ones_like(weights[0, :]))[:, None]
+        reach = xp.maximum(xp.minimum(distances, limit), take_rows(radii, others))
+        return shares, xp.vecdot(shares, reach)
 
-        def over(index: Array, others: Array, distances: Array) -> Array:
-            weights = take_rows(copies, others) - xp.astype(others == index[:, None], copies.dtype)
-            inside = (distances <= (xp.take(radii, index) * _TIE)[:, None]) & (weights > 0)
-            terms = xp.where(inside, weights * term(others, distances), 0.0)
-            return xp.sum(terms, axis=1) / xp.sum(xp.where(inside, weights, 0.0), axis=1)
+    def listed(index: Array) -> Arrays:
+        return weigh(index, xp.take(indices, index, axis=0), xp.take(distances, index, axis=0))
 
-        def listed(index: Array) -> Array:
-            others = xp.astype(xp.take(indices, index, axis=0), index.dtype)
-            return over(index, others, xp.take(distances, index, axis=0))
+    def among_all(index: Array) -> Arrays:
+        tables = xp.take(rows, index, axis=0)[None, ...], rows[None, ...]
+        matrix = distance_matrix(tables, metric, copies.dtype, False)[0, ...]
+        everyone = xp.arange(n, device=device(rows))[None, :]
+        return weigh(index, everyone, xp.where(matrix < inf, matrix, inf))
 
-        def among_all(index: Array) -> Array:
-            tables = xp.take(rows, index, axis=0)[None, ...], rows[None, ...]
-            matrix = distance_matrix(tables, metric, copies.dtype, False)[0, ...]
-            return over(index, xp.arange(n, device=device(rows))[None, :], matrix)
+    shares, sparseness = map_range((rows,), listed, n, indices.shape[1])
+    sparseness = patched((sparseness, tied), lambda index: among_all(index)[1], n)
+    densities = xp.where(sparseness > 0, 1 / sparseness, 0.0)
 
-        return patched((map_range((rows,), listed, n, indices.shape[1]), tied), among_all, n)
+    def density_around(index: Array) -> Array:
+        return xp.vecdot(take_rows(shares, index), take_rows(densities, take_rows(indices, index)))
 
-    def reachability(others: Array, distances: Array) -> Array:
-        return xp.maximum(distances, take_rows(radii, others))
-
-    sparseness = neighbourhood_means(reachability)
-    densities = share(xp, xp.ones_like(sparseness), sparseness)
-    scores = sparseness * neighbourhood_means(lambda others, _: take_rows(densities, others))
+    around = map_range((rows,), density_around, n, indices.shape[1])
+    around = patched((around, tied), lambda index: xp.vecdot(among_all(index)[0], densities), n)
     # Rows that all lie in one place are as dense as their neighbours.
-    return xp.where(distances[:, 0] < inf, xp.where(radii > 0, scores, 1.0), nan)
+    scores = xp.where(given_radii < inf, xp.where(radii > 0, sparseness * around, 1.0), inf)
+    return xp.where(distances[:, 0] < inf, scores, nan)

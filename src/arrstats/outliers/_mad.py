@@ -13,10 +13,11 @@ from arrstats._primitives._groups import each_group
 from arrstats._primitives._linalg import as_columns
 from arrstats._primitives._loops import map_range, staged
 from arrstats._primitives._mad import as_factors, median_and_limit
+from arrstats._primitives._selection import select_pair
 from arrstats.outliers._scoring import as_groups
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=select_pair, grad=False)
 def mad_rule(
     x: ArrayLike,
     k: float = 3,

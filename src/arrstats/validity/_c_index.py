@@ -17,6 +17,7 @@ from arrstats._primitives._formulas._histogram import bin_start
 from arrstats._primitives._formulas._metrics import EUCLIDEAN
 from arrstats._primitives._loops import map_range, repeat_until
 from arrstats._primitives._pair_reductions import distance_histograms
+from arrstats._primitives._selection import select_pair
 from arrstats.validity._partition import Partition
 
 _BINS, _MOST_PASSES = 4096, 12
@@ -62,15 +63,15 @@ def _from_sample(c: Partition, ceiling: Array) -> Array:
         counted = (a != b) & (xp.take(codes, a) >= 0) & (xp.take(codes, b) >= 0)
         return xp.where(counted, paired_distances(rows, EUCLIDEAN, c.dtype)[0, :, 0], ceiling)
 
-    sample = xp.sort(map_range((c.x,), of_pairs, size, c.p), stable=False)
+    sample = map_range((c.x,), of_pairs, size, c.p)
     count = xp.sum(xp.astype(sample < ceiling, c.dtype))
     share = xp.sum(c.sizes / c.n * (c.sizes - 1)) / (c.n - 1)
     margin = 3.5 * root(xp, count * share * (1 - share)) + 3
     middles = xp.stack([share, 1 - share]) * count
     ranks = xp.concat([middles - margin, middles + margin + 2])
     ends = xp.concat([xp.zeros_like(sample[:1]), sample, ceiling[None]])
-    ranks = xp.astype(least(xp, greatest(xp, ranks, 0.0), size + 1.0), xp.int32)
-    return _widened(xp.reshape(xp.take(ends, ranks), (2, 2)).T)
+    ends = select_pair((xp.broadcast_to(ends, (4, size + 2)), ranks[:, None]))[:, 0]
+    return _widened(xp.reshape(ends, (2, 2)).T)
 
 
 def _bracket(falling: Array, rising: Array, ends: Array, ceiling: Array) -> Arrays:

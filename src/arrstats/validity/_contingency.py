@@ -51,7 +51,8 @@ def compare(
         raise ValueError(
             f"truth and labels must have one length, at least 1, got {a.shape[0]} and {b.shape[0]}."
         )
-    return staged((a, b), _compare, (max(rows, 1), max(columns, 1)), index, *options)
+    # The last row and column take the labels out of range that a trace lets through.
+    return staged((a, b), _compare, (rows + 1, columns + 1), index, *options)
 
 
 def _compare(codes: Arrays, shape: Shape, index: Callable[..., Array], *options: Any) -> Array:
@@ -62,7 +63,7 @@ def _compare(codes: Arrays, shape: Shape, index: Callable[..., Array], *options:
     with np.errstate(all="ignore"):
         value = index(table, *options)
     if is_traced(value):
-        valid = xp.any(table.cells > 0) & xp.all((codes[0] < shape[0]) & (codes[1] < shape[1]))
+        valid = xp.any(table.cells > 0) & (table.row_sums[-1] + table.column_sums[-1] == 0)
         value = xp.where(valid, value, nan)
     return value[()]
 

@@ -295,5 +295,4 @@ def _with_metric(clusters: Clusters, index: Index, metric: str) -> Array:
     # Noise must not reach a metric's ranges or covariance.
     noise = clusters.codes[:, None] < 0
     rows, formula = prepare_rows(xp.where(noise, nan, clusters.x), metric)
-    rows = xp.where(noise, 0.0, rows)
     return xp.astype(_score(clusters._replace(x=rows), index, formula), clusters.x.dtype)

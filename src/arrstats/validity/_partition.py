@@ -13,7 +13,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._codes import codes_of_rows
 from arrstats._primitives._formulas._guards import greatest
-from arrstats._primitives._groups import group_moments, tabulate
+from arrstats._primitives._groups import group_moments, order_by_code, tabulate
 from arrstats._primitives._loops import either, needed, staged
 from arrstats._primitives._units import unit_of
 
@@ -68,7 +68,7 @@ class Partition:
     def sorted(self) -> Arrays:
         """The indices of the rows by cluster, and their codes."""
         xp, kept = self.xp, needed(self.codes >= 0)
-        order = xp.take(kept, xp.argsort(xp.take(self.codes, kept), stable=True))
+        order = xp.take(kept, order_by_code((xp.take(self.codes, kept),), self.count))
         return order, xp.astype(xp.take(self.codes, order), xp.int32)
 
     def rows(self, index: Array) -> Arrays:
@@ -95,8 +95,8 @@ def as_clusters(
     if 0 in x.shape:
         raise ValueError(f"x must have rows and features, got shape {x.shape}.")
     codes, count = codes_of_rows(labels, name, n_clusters, x, noise)
-    xp, (changed, *moments) = namespace(x), staged((x, codes), _summarise, count)
-    clusters = Clusters(x if changed is None else changed, codes, *moments)
+    xp, (rescaled, *moments) = namespace(x), staged((x, codes), _summarise, count)
+    clusters = Clusters(x if rescaled is None else rescaled, codes, *moments)
     if not is_traced(clusters.squares):
         n, k = int(xp.sum(clusters.sizes)), int(xp.count_nonzero(clusters.sizes))
         if not fewest <= k < n:
@@ -124,7 +124,7 @@ def _evaluate(clusters: Clusters, indices: tuple[tuple[Any, ...], ...], extremes
         xp = c.xp
         results = [index(c, *options) for index, *options in indices]
         if is_traced(c.within):
-            valid = (c.k >= 2) & (c.k < c.n) & (c.within < inf) & xp.all(c.codes < c.count)
+            valid = (c.k >= 2) & (c.k < c.n) & (c.within < inf)
             results = [xp.where(valid, result, nan) for result in results]
         return tuple(
             xp.astype(xp.asarray(result), c.x.dtype)[(...,) * result.ndim] for result in results
@@ -132,21 +132,22 @@ def _evaluate(clusters: Clusters, indices: tuple[tuple[Any, ...], ...], extremes
 
 
 def _summarise(arrays: Arrays, count: int) -> tuple[Array | None, ...]:
-    """The rows if they had to change, and the rest of `Clusters` after the codes."""
+    """The rows if they had to be rescaled, and the rest of `Clusters` after the codes."""
     x, codes = arrays
     xp, p, dtype = namespace(x), x.shape[1], widest_float(x)
-    unit, changed = xp.ones((), dtype=dtype, device=device(x)), None
-    if is_traced(x) or dtype == xp.float32:  # noise must reach neither a gradient nor the unit
-        x = changed = xp.where(codes[:, None] >= 0, x, 0.0)
+    unit, rescaled = xp.ones((), dtype=dtype, device=device(x)), None
     if dtype == xp.float32:
+        x = xp.where(codes[:, None] >= 0, x, 0.0)
         unit = unit_of(xp.max(xp.abs(x)))
-        x = changed = x * (1 / unit)
-    sizes = tabulate((codes,), (count,))
+        x = rescaled = x * (1 / unit)
+    sizes = tabulate((codes,), (count + 1,))
+    sizes, out_of_range = sizes[:-1], sizes[-1] > 0  # only a trace lets such labels through
     divisors = greatest(xp, xp.astype(sizes, dtype), 1.0)[:, None]
     zeros = xp.zeros((count, p), dtype=dtype, device=device(x))
     with np.errstate(all="ignore"):
         centres = group_moments((x, codes, zeros, zeros), dtype)[:, :p] / divisors
-        centres = xp.where(sizes[:, None] > 0, centres, 0.0)  # keeps XLA from fusing its rounding
+        # Without this XLA would fuse the division into some of its uses, and round it differently.
+        centres = xp.maximum(centres, xp.full_like(centres, xp.finfo(dtype).min))
         first = group_moments((x, codes, centres, zeros), dtype)
         offsets = first[:, :p] / divisors
         # Only far from the origin is a centre's rounding worth a third pass.
@@ -156,4 +157,12 @@ def _summarise(arrays: Arrays, count: int) -> tuple[Array | None, ...]:
         lambda: group_moments((x, codes, centres, offsets), dtype),
         lambda: first,
     )
-    return changed, unit, sizes, centres, offsets, sums[:, p:-1], sums[:, -1]
+    return (
+        rescaled,
+        unit,
+        sizes,
+        centres,
+        offsets,
+        xp.where(out_of_range, nan, sums[:, p:-1]),
+        sums[:, -1],
+    )

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from arrstats._primitives._formulas import formula
 from arrstats._primitives._formulas._metrics import Metric, add_square, the_sum
 
@@ -14,9 +16,9 @@ def ranking(metric: Metric) -> tuple[Any, Any]:
 @formula
 def insert_neighbour(keys: Any, indices: Any, first: int, k: int, key: float, index: int) -> Any:
     """Put a key that is less than the last of `k` sorted ones in its place. Return the new last."""
-    at = first + k - 1
-    while at > first and key < keys[at - 1]:
-        keys[at], indices[at] = keys[at - 1], indices[at - 1]
-        at -= 1
+    at, one = np.uint64(first + k - 1), np.uint64(1)  # unsigned indices need no check
+    while at > np.uint64(first) and key < keys[at - one]:
+        keys[at], indices[at] = keys[at - one], indices[at - one]
+        at -= one
     keys[at], indices[at] = key, index
     return keys[first + k - 1]
