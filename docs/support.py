@@ -2,7 +2,9 @@
 
 import arrstats.density
 import arrstats.distance
-import arrstats.sliding  # noqa: F401
+import arrstats.outliers
+import arrstats.sliding
+import arrstats.validity  # noqa: F401
 from arrstats._core._support import DECLARED
 from arrstats_cuda._registry import LAUNCHERS
 from arrstats_numba._launch import PLANNERS
@@ -28,5 +30,6 @@ for function, support in DECLARED.items():
     rows.append(f"| {' | '.join([name, *routes, *transforms])} |")
 print(*sorted(rows), sep="\n")
 print("""
-"No" under `grad` marks counts, ranks and sets, which are constant between their jumps.
+"No" under `grad` marks counts, ranks and sets, which are constant between their jumps, and the
+results of searches. `hbos` cannot be traced with a rule for its bins.
 `dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")

@@ -17,7 +17,15 @@ def test_the_support_table_is_current():
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/conventions.md", "docs/sliding.md", "docs/distance.md", "docs/density.md"],
+    [
+        "README.md",
+        "docs/conventions.md",
+        "docs/sliding.md",
+        "docs/distance.md",
+        "docs/density.md",
+        "docs/validity.md",
+        "docs/outliers.md",
+    ],
 )
 def test_examples_in_pages(page):
     blocks = (ROOT / page).read_text().replace("```\n", "\n")

@@ -67,3 +67,8 @@ def test_gradients_are_finite_at_a_zero_embedding():
 def test_errors_name_their_cause(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         y_aware_infonce(*arguments, **options)
+
+
+def test_a_bad_bandwidth_is_refused_without_labels_too():
+    with pytest.raises(ValueError, match="bandwidth must be finite and greater than 0"):
+        y_aware_infonce(np.eye(2), np.eye(2), bandwidth=[1, -1])

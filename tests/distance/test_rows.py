@@ -182,3 +182,30 @@ def test_bad_values_under_a_trace_give_nan():
     singular = jax.jit(lambda x: pairwise(x, metric="mahalanobis"))(X[:, [0, 0]])
     negative = jax.jit(lambda w: pairwise(jnp.asarray(X), weights=w))(jnp.array([1.0, -1.0]))
     assert np.isnan(singular).all() and np.isnan(negative).all()
+
+
+@pytest.mark.parametrize("weights", [None, np.arange(70) % 3])
+def test_a_product_loses_no_close_pair(xp, weights):
+    rng = np.random.default_rng(0)
+    steps = 2.0 ** -rng.integers(12, size=(90, 1)) * rng.integers(-3, 4, (90, 70))
+    x = rng.integers(-999, 999, (3, 70))[np.arange(90) % 3] + steps
+    x[5], x[6, 3], x[7, 0] = x[4], np.nan, 1e30 if xp.dtype is np.float32 else 1e150
+    x, scale = xp.rounded(x).astype(float), 1 if weights is None else weights
+    desired = np.sqrt(((x[:, None] - x) ** 2 * scale).sum(axis=2))
+    result = xp.run(pairwise, [x], weights=weights)
+    assert_allclose(result, desired, rtol=1e-12 if xp.dtype is np.float64 else xp.rtol)
+    assert_array_equal(result, result.T)
+
+
+def test_gradients_through_a_product():
+    x = np.random.default_rng(0).normal(size=(40, 20))
+    x[1], x[2] = x[0], x[0] + 1e-7
+    gaps = x[:, None] - x
+    lengths = np.linalg.norm(gaps, axis=2, keepdims=True)
+    with jax.enable_x64():
+        gradient = jax.grad(lambda x: pairwise(x).sum())(x)
+    assert_allclose(gradient, 2 * (gaps / np.where(lengths, lengths, 1)).sum(axis=1), atol=1e-9)
+
+
+def test_a_huge_value_that_rows_share(xp):
+    assert_close(xp, xp.run(pairwise, [[[1e30, 1], [1e30, 4]]]), [[0, 3], [3, 0]])

@@ -24,7 +24,8 @@ class Primitive:
     def __init__(self, reference: Implementation) -> None:
         self.name = reference.__name__
         self.__doc__ = reference.__doc__
-        self._reference = reference
+        # NaN and infinity are results here, not accidents.
+        self.reference: Implementation = np.errstate(all="ignore")(reference)
         self._implementations: dict[tuple[str, bool], Implementation] = {}
 
     def __call__(self, arrays: Arrays, *static: Any) -> Any:
@@ -36,10 +37,6 @@ class Primitive:
             if result is not NotImplemented:
                 return result
         return self.reference(arrays, *static)
-
-    def reference(self, arrays: Arrays, *static: Any) -> Array:
-        with np.errstate(all="ignore"):  # NaN and infinity are results here, not accidents
-            return self._reference(arrays, *static)
 
     def register(
         self, library: str, *, always: bool = False

@@ -58,6 +58,6 @@ def _least_risk(x: Array) -> float:
         steps = xp.arange(bins, dtype=x.dtype, device=device(x))
         starts = xp.astype(xp.searchsorted(x, x[0] + steps * ((x[-1] - x[0]) / bins)), x.dtype)
         counts = xp.diff(starts, append=xp.full_like(starts[:1], n))
-        return bins * (2 - (n + 1) * float(xp.sum((counts / n) ** 2)))
+        return float(bins * (2 - (n + 1) * xp.sum((counts / n) ** 2)))
 
     return float(min(range(1, max(100, math.isqrt(n)) + 1), key=risk))

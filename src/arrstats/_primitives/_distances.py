@@ -56,7 +56,10 @@ def measure(metric: Metric, x: Array, y: Array, weights: Array | None = None) ->
     x, y, weights = (xp.astype(a, wide, copy=False) for a in (x, y, weights))
     degree = metric.degree if wide == xp.float32 else None
     if degree is not None:
-        unit = xp.maximum(*(xp.max(unit_of(a), axis=-1, keepdims=True) for a in (x, y)))
+        if metric.add is add_square:  # a large value that both rows share must not set the unit
+            x, y = x - y, xp.zeros_like(weights)
+        x, y = (a * xp.sign(weights) for a in (x, y))
+        unit = xp.maximum(*(unit_of(xp.max(xp.abs(a), axis=-1, keepdims=True)) for a in (x, y)))
         x, y = x * (1 / unit), y * (1 / unit)
     first, *rest = metric.add(xp, metric.empty, x, y, weights)
     sums = [(xp.max if metric.starts_with_maximum else xp.sum)(first, axis=-1)]

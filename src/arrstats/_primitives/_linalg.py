@@ -34,7 +34,8 @@ def covariance_of(columns: Array, weights: Array) -> Arrays:
 
 def whitener(covariance: Array, rule: str) -> Array:
     """The triangular W with ``W @ W.T == inv(covariance)``. `rule` is the error without one."""
-    return require(*try_whitener(covariance), rule)
+    regular, factor = try_whitener(covariance)
+    return require(regular, factor, rule)
 
 
 def try_whitener(covariance: Array) -> Arrays:

@@ -4,8 +4,9 @@ from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
+from array_api_compat import device
 
-from arrstats._core._arrays import as_floating, as_parameter, as_wide, require
+from arrstats._core._arrays import as_floating, as_parameter, as_wide, require, widest_float
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
@@ -30,6 +31,10 @@ def fit_bandwidth(bandwidth: Any, x: Array) -> Bandwidth:
     if isinstance(bandwidth, str):
         check_choice(bandwidth, "bandwidth", RULES)
         return Bandwidth(_inverse_deviations(x) / RULES[bandwidth](n, d), True)
+    if type(bandwidth) in (int, float) and 0 < bandwidth < inf:  # needs no check on the device
+        return Bandwidth(
+            xp.full((1, d), bandwidth**-0.5, dtype=widest_float(x), device=device(x)), True
+        )
     shape = np.shape(as_floating(bandwidth, "bandwidth"))
     if shape not in ((), (d,), (d, d)):
         forms = f"a rule, a number, {d} numbers or a {d} x {d} matrix"

@@ -3,6 +3,7 @@
 from math import inf
 from typing import Any
 
+import numpy as np
 from array_api_compat import device
 
 from arrstats._core._arrays import (
@@ -67,6 +68,9 @@ def y_aware_infonce(
     heat = xp.reshape(as_parameter(temperature, "temperature", (), z1), (1, 1))
     heat = require((heat > 0) & (heat < inf), heat, "temperature must be finite and greater than 0")
     if labels is None:
+        if not isinstance(bandwidth, KernelMetric):  # a mistake shows before the first labels do
+            features = (*np.shape(bandwidth), 1)[0]
+            fit_bandwidth(bandwidth, xp.ones((1, features), dtype=z1.dtype, device=device(z1)))
         weights = xp.eye(n, dtype=z1.dtype, device=device(z1))
     else:
         weights = _label_weights(labels, z1, kernel, bandwidth)

@@ -24,22 +24,16 @@ class Request(NamedTuple):
     x: Array
     codes: Array | None
     """None if the rows are complete and form one group."""
-    count: int
+    n_groups: int
     normalize: bool
 
     def score(self, scorer: Scorer, *options: Any, traceable: bool = True) -> Array:
         if self.x.shape[0] == 0:
             return self.x[:, 0]
-        arguments = (
-            (self.x, self.codes),
-            _score,
-            self.count,
-            self.normalize,
-            traceable,
-            scorer,
-            *options,
+        run = staged if traceable else staged.reference
+        return run(
+            (self.x, self.codes), _score, self.n_groups, self.normalize, traceable, scorer, *options
         )
-        return staged(*arguments) if traceable else staged.reference(*arguments)
 
 
 def as_request(
