@@ -42,6 +42,8 @@ def run(pattern, seed):
         if pattern.search(name) and (metric != "mahalanobis" or p <= 32):  # SciPy's is O(p ** 2)
             tables = np.random.default_rng(seed).standard_normal((inputs, n, p), dtype)
             tables = tables > 0 if metric in BINARY else tables
+            if metric == "sokal_sneath":  # SciPy has no value for two rows of zeros
+                tables[..., 0] = True
             function, target = (lambda *t: pairwise(*t, metric=metric)), 2 if p <= 32 else 1  # noqa: B023
             group = f"pairwise {metric}, p {'up to' if p <= 32 else 'above'} 32"
             yield from compare(name, group, function, tables, matrix_peers(metric), target)

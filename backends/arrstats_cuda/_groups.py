@@ -34,6 +34,12 @@ def group_moments(gpu: Any, arrays: Arrays, dtype: DType) -> Array:
     return _reduce(gpu, build_moments, held, arrays, (n, count, p), shape, dtype, dtype)
 
 
+def pool_rows(gpu: Any, arrays: Arrays, dtype: DType, order: int) -> Array:
+    count, p = arrays[5].shape
+    shape = count, 1 + p + (0, p, p * p)[order]
+    return _reduce(gpu, build_pool, order, arrays, (len(arrays[1]), *shape, p), shape, dtype, dtype)
+
+
 def _reduce(
     gpu: Any,
     build: Any,
@@ -108,6 +114,30 @@ def build_moments(mode: int, held: int, dtypes: Any) -> Callable[..., None]:
         _hand_over(shared, tables, cells, copies)
 
     return sum_deviations
+
+
+def build_pool(mode: int, order: int, dtypes: Any) -> Callable[..., None]:
+    def pool(arrays: Arrays, tables: Array, sizes: Any, cells: int, copies: int) -> None:
+        shared = cuda.shared.array(0, _SHARED_SUM)
+        (x, index, weights, origin, codes, centres), (n, count, width, p) = arrays, sizes
+        _clear(shared, cells * copies)
+        first = int64(cuda.blockIdx.x) * cuda.blockDim.x + cuda.threadIdx.x
+        for i in range(first, n, int64(cuda.gridDim.x) * cuda.blockDim.x):
+            code, weight, row = int64(codes[i]), weights[i], int64(index[i]) * p
+            if 0 <= code < count and weight > 0:
+                at, own = code * width, code * p
+                _add(mode, shared, tables, at, copies, weight)
+                for k in range(p):
+                    value = float64(x[row + k]) - origin[k] - centres[own + k]
+                    _add(mode, shared, tables, at + 1 + k, copies, weight * value)
+                    if order == 1:
+                        _add(mode, shared, tables, at + 1 + p + k, copies, weight * value * value)
+                    for j in range(p if order == 2 else 0):
+                        term = weight * value * (float64(x[row + j]) - origin[j] - centres[own + j])
+                        _add(mode, shared, tables, at + 1 + p + k * p + j, copies, term)
+        _hand_over(shared, tables, cells, copies)
+
+    return pool
 
 
 @inlined

@@ -10,6 +10,8 @@ from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import distance_matrix, paired_distances
 from arrstats._primitives._groups import count_codes, group_moments
 from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
+from arrstats._primitives._pooling import pool_rows
+from arrstats._primitives._routing import route_rows
 from arrstats._primitives._window_order import window_order
 from arrstats._primitives._window_outliers import window_outliers
 from arrstats._primitives._window_ranks import window_kendall, window_spearman
@@ -25,6 +27,8 @@ LAUNCHERS = {
     nearest: "_pair_reductions",
     count_codes: "_groups",
     group_moments: "_groups",
+    pool_rows: "_groups",
+    route_rows: "_routing",
     window_reduce: "_window_reduce",
     window_order: "_window_order",
     window_outliers: "_window_order",

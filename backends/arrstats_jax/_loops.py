@@ -16,6 +16,7 @@ from arrstats._primitives._loops import (
     either,
     invert_permutations,
     map_range,
+    outside_any_trace,
     patched,
     repeat_until,
     scan,
@@ -95,6 +96,12 @@ def _repeat_until(state: Arrays, step: Any, limit: int) -> Any:
 @either.register("jax", always=True)
 def _either(condition: Arrays, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
     return jax.lax.cond(condition[0], if_true, if_false)
+
+
+@outside_any_trace.register("jax", always=True)
+def _outside_any_trace(like: Arrays, function: Callable[[], Any]) -> Any:
+    with jax.core.eval_context():
+        return function()
 
 
 @patched.register("jax", always=True)

@@ -40,6 +40,11 @@ def compile_kernel(function: Callable[..., None], signature: tuple[Any, ...]) ->
     return kernel.overloads[signature]
 
 
+def compile_lazily(function: Callable[..., Any]) -> Any:
+    """A function of a topic, for any signature. It may call only what its own file defines."""
+    return cached(lambda cache: numba.njit(nogil=True, cache=cache, **_OPTIONS)(function))
+
+
 def cached(build: Callable[[bool], Any]) -> Any:
     """``build(cache=True)``, or without the cache where there is nowhere to write one."""
     try:

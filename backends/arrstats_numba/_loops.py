@@ -35,6 +35,8 @@ def _invert_permutations(rows: Arrays) -> Array:
 @reduce_groups.register("numpy")
 def _reduce_groups(arrays: Arrays, count: int, operation: str) -> Array:
     values, codes = arrays
+    if operation == "add" and values.ndim == 1 and values.dtype == np.float64:
+        return np.bincount(np.maximum(codes + 1, 0), values, count + 1)[1 : count + 1].astype(float)
     order = order_by_code((codes,), count)
     starts = group_starts(codes[order], count)
     filled = starts[1:] > starts[:-1]

@@ -8,12 +8,21 @@ from arrstats._core._config import config
 from arrstats._core._report import show_backends
 
 if TYPE_CHECKING:
-    from arrstats import density, distance, outliers, sliding, validity
+    from arrstats import cluster, density, distance, outliers, sliding, validity
 
 __version__ = "0.1.0"
-__all__ = ["config", "density", "distance", "outliers", "show_backends", "sliding", "validity"]
+__all__ = [
+    "cluster",
+    "config",
+    "density",
+    "distance",
+    "outliers",
+    "show_backends",
+    "sliding",
+    "validity",
+]
 
-_TOPICS = ("density", "distance", "outliers", "sliding", "validity")
+_TOPICS = ("cluster", "density", "distance", "outliers", "sliding", "validity")
 
 
 def __getattr__(name: str) -> ModuleType:

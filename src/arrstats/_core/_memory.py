@@ -10,7 +10,7 @@ from arrstats._core._types import Array, Shape
 _ALWAYS_FITS = 1 << 24
 
 
-def check_fits(shape: Shape, like: Array) -> None:
+def check_fits(shape: Shape, like: Array, cure: str = "Pass the rows in blocks.") -> None:
     """A host may promise memory that it lacks. A GPU's allocator refuses by itself."""
     if math.prod(shape) <= _ALWAYS_FITS or is_traced(like):
         return
@@ -19,7 +19,7 @@ def check_fits(shape: Shape, like: Array) -> None:
     if size > _host_memory():
         raise MemoryError(
             f"A result of shape {shape} needs {size / 1e9:,.0f} GB, and this machine has "
-            f"{_host_memory() / 1e9:,.0f} GB. Pass the rows in blocks."
+            f"{_host_memory() / 1e9:,.0f} GB. {cure}"
         )
 
 

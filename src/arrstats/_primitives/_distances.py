@@ -12,7 +12,7 @@ from arrstats._core._arrays import as_wide, widest_float
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, DType
-from arrstats._primitives._formulas._metrics import EUCLIDEAN, Metric, add_square
+from arrstats._primitives._formulas._metrics import EUCLIDEAN, SQEUCLIDEAN, Metric, add_square
 from arrstats._primitives._formulas._products import CLOSE, expanded_square, origin_among
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import map_range, patched
@@ -46,6 +46,13 @@ def paired_distances(arrays: Arrays, metric: Metric, dtype: DType) -> Array:
 def distances_between(x: Array, y: Array) -> Array:
     """The wide Euclidean matrix of two tables."""
     return distance_matrix((x[None, ...], y[None, ...]), EUCLIDEAN, widest_float(x), False)[0, ...]
+
+
+def squares_between(x: Array, y: Array) -> Array:
+    """The wide squared Euclidean matrix of two tables."""
+    return distance_matrix((x[None, ...], y[None, ...]), SQEUCLIDEAN, widest_float(x), False)[
+        0, ...
+    ]
 
 
 def measure(metric: Metric, x: Array, y: Array, weights: Array | None = None) -> Array:

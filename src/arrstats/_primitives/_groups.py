@@ -64,21 +64,33 @@ def reduce_groups(arrays: Arrays, count: int, operation: str) -> Array:
     Sums are pairwise, so their error does not grow with the size of a group.
     """
     values, codes = arrays
-    xp, (n, *rest), neutral = namespace(values), values.shape, NEUTRAL[operation]
-    order = xp.argsort(codes)
-    codes = xp.take(codes, order)[None, :]
+    xp, order = namespace(values), namespace(values).argsort(codes)
+    codes = xp.take(codes, order)
+    runs = running_by_group(xp.take(values, order, axis=0), codes, operation)
+    starts = group_starts(codes, count)
+    filled = starts[1:] > starts[:-1]
+    last = xp.take(runs, xp.where(filled, starts[1:] - 1, 0), axis=0)
+    return xp.where(xp.reshape(filled, (-1,) + (1,) * (last.ndim - 1)), last, NEUTRAL[operation])
+
+
+def running_by_group(values: Array, sorted_codes: Array, operation: str) -> Array:
+    """Reduce each value with those before it in its group. No other group can affect the result."""
+    xp, n, neutral, codes = (
+        namespace(values),
+        values.shape[0],
+        NEUTRAL[operation],
+        sorted_codes[None, :],
+    )
 
     def double(state: Arrays, steps: int) -> tuple[Arrays, None]:
         same = (delayed((codes,), steps, -1) == codes)[..., None]
         earlier = xp.where(same, delayed(state, steps, neutral), neutral)
         return (getattr(xp, operation)(state[0], earlier),), None
 
-    runs = xp.reshape(xp.take(values, order, axis=0), (1, n, -1))
-    (runs,), _ = scan((runs,), double, [1 << k for k in range((n - 1).bit_length())])
-    starts = group_starts(codes[0, :], count)
-    filled = starts[1:] > starts[:-1]
-    last = xp.take(runs[0, ...], xp.where(filled, starts[1:] - 1, 0), axis=0)
-    return xp.reshape(xp.where(filled[:, None], last, neutral), (count, *rest))
+    (runs,), _ = scan(
+        (xp.reshape(values, (1, n, -1)),), double, [1 << k for k in range((n - 1).bit_length())]
+    )
+    return xp.reshape(runs, values.shape)
 
 
 @primitive

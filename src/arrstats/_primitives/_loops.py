@@ -97,6 +97,12 @@ def either(condition: Arrays, if_true: Callable[[], Any], if_false: Callable[[],
 
 
 @primitive
+def outside_any_trace(like: Arrays, function: Callable[[], Any]) -> Any:
+    """Call a function of known arrays now, so that its result may be kept."""
+    return function()
+
+
+@primitive
 def patched(arrays: Arrays, function: Callable[[Array], Array], cost: int) -> Array:
     """Flat ``(values, flagged)``: the values, with ``function(index)`` for the flagged ones.
 
@@ -139,6 +145,21 @@ def needed(mask: Array) -> Array:
     """The indices where a vector is true, to save work on the rest. Under a trace, all indices."""
     xp = namespace(mask)
     return xp.arange(mask.shape[0]) if is_traced(mask) else xp.nonzero(mask)[0]
+
+
+def put_needed(values: Array, mask: Array, new: Array) -> Array:
+    """`values` with `new`, which has a row for each of ``needed(mask)``, where `mask` is true."""
+    xp = namespace(values)
+    if is_traced(mask):
+        return xp.where(xp.reshape(mask, (-1,) + (1,) * (values.ndim - 1)), new, values)
+    values = xp.asarray(values, copy=True)
+    values[mask] = new
+    return values
+
+
+def room_for(count: Array, most: int) -> int:
+    """The length of an array for `count` items, and at least 1. Under a trace, `most`."""
+    return most if is_traced(count) else max(int(count), 1)
 
 
 def take_rows(x: Array, index: Array) -> Array:

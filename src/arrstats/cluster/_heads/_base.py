@@ -1,0 +1,59 @@
+"""What a head takes and gives. All coordinates are relative to the summary's origin."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from arrstats._core._types import Array
+from arrstats._primitives._routing import Rows
+from arrstats.cluster._summary import Summary
+
+
+class Options(NamedTuple):
+    n_init: int | None
+    max_iter: int
+    seed: int
+    min_samples: float | None
+    min_cluster_size: float | None
+    row_weight: float = 1.0
+    """The weight that counts as one observation."""
+
+
+class Model(Protocol):
+    """A named tuple of arrays, which is all that is saved."""
+
+    @property
+    def centres(self) -> Array: ...
+
+    def label(self, rows: Rows) -> Array:
+        """An int32 cluster for each row, or -1 for noise."""
+
+    def logits(self, rows: Rows) -> Array:
+        """``(k, rows)``, of which `label` is the argmax and `predict_proba` the softmax."""
+
+    def score(self, rows: Rows) -> Array:
+        """Higher is better."""
+
+
+class Refinable(Model, Protocol):
+    def sweep(self, rows: Rows) -> tuple["Refinable", Array]:
+        """A better model of the rows, and this one's log-likelihood for each unit of weight."""
+
+    def size(self) -> int:
+        """The number of free parameters."""
+
+
+class Head(NamedTuple):
+    fit: Callable[[Summary, range, Options], tuple[Any, int]]
+    """From leaves that are all in use: the best model of so many clusters, and its steps."""
+    model: type
+    fewest: int | None = 1
+    """The least number of clusters that it tries by itself. None if it takes no such number."""
+
+
+def check_shapes(model: Any, p: int) -> None:
+    """Kernels trust shapes, so those from a file are checked. `AXES` names each array's axes."""
+    lengths = {"p": p}
+    for name, axes, array in zip(model._fields, model.AXES, model, strict=True):
+        expected = tuple(map(lengths.setdefault, axes, array.shape))
+        if array.ndim != len(axes) or array.shape != expected or array.dtype.kind not in "fi":
+            raise ValueError(f"its {name} have the wrong shape or type")

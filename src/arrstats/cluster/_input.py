@@ -1,0 +1,117 @@
+"""Rows and weights as the estimators take them."""
+
+from math import inf
+from typing import Any
+
+import numpy as np
+from array_api_compat import device
+
+from arrstats._core._arrays import (
+    as_floating,
+    as_parameter,
+    is_foreign_array,
+    require,
+    widest_float,
+)
+from arrstats._core._checks import check_choice
+from arrstats._core._libraries import is_traced, library_of, namespace
+from arrstats._core._types import Array, ArrayLike
+from arrstats._primitives._distances import paired_distances
+from arrstats._primitives._formulas._metrics import EUCLIDEAN
+from arrstats._primitives._host import to_host
+from arrstats._primitives._routing import Rows
+
+_MOST_ROWS = 2**31 - 1
+
+
+def as_matrix(x: ArrayLike) -> Array:
+    """The errors for shapes and types are those that scikit-learn's tools look for."""
+    if not is_foreign_array(x, "X") and not _is_plain(x):
+        from sklearn.utils import check_array
+
+        if not isinstance(x, np.ma.MaskedArray):
+            narrow = getattr(x, "dtype", None) == np.float16
+            x = check_array(
+                x,
+                dtype=[np.float32] if narrow else [np.float64, np.float32],
+                ensure_all_finite=False,
+            )
+    x = as_floating(x, "X")
+    if x.ndim != 2 or 0 in x.shape or x.shape[0] > _MOST_ROWS:
+        raise ValueError(
+            f"X must be a table of 1 to {_MOST_ROWS:,} rows and some features, got shape {x.shape}."
+        )
+    return np.ascontiguousarray(x) if type(x) is np.ndarray else x
+
+
+def _is_plain(x: ArrayLike) -> bool:
+    return type(x) is np.ndarray and x.ndim == 2 and x.dtype.kind == "f" and x.size > 0
+
+
+def usable_rows(x: Array, nan_policy: str) -> Array | None:
+    """A mask of the rows without NaN, or None if that is all. Under a trace, of the finite rows."""
+    check_choice(nan_policy, "nan_policy", ["raise", "omit"])
+    xp = namespace(x)
+    if is_traced(x):
+        return xp.all(xp.isfinite(x), axis=1)
+    flat = xp.reshape(x, (-1,))
+    limit = float(xp.finfo(widest_float(x)).max) ** 0.45  # leaves room for sums of squares
+    with np.errstate(all="ignore"):
+        if float(xp.vecdot(flat, flat)) < limit**2:
+            return None
+    if xp.any(xp.abs(x) >= min(limit, float(xp.finfo(x.dtype).max))):
+        raise ValueError(f"X must not contain infinity, or values beyond {limit:.0e}.")
+    usable = ~xp.any(xp.isnan(x), axis=1)
+    if xp.all(usable):
+        return None
+    if nan_policy == "raise":
+        raise ValueError(
+            f"X contains NaN, first in row {int(xp.nonzero(~usable)[0][0])}. Fill the gaps, or with "
+            "Betula pass nan_policy='omit' to leave such rows out."
+        )
+    return usable
+
+
+def as_weights(weights: ArrayLike | None, x: Array, usable: Array | None) -> Array:
+    xp = namespace(x)
+    if weights is None:
+        weights = xp.ones(x.shape[0], dtype=widest_float(x), device=device(x))
+    else:
+        weights = as_parameter(weights, "sample_weight", (x.shape[0],), x)
+        weights = require(
+            (weights >= 0) & (weights < inf), weights, "sample_weight must be finite and 0 or more"
+        )
+    return weights if usable is None else xp.where(usable, weights, 0.0)
+
+
+def unit_rows(x: Array) -> Array:
+    """Rows of zeros stay such."""
+    xp, rows = namespace(x), x[None, ...]
+    lengths = paired_distances((rows, xp.zeros_like(rows[:, :1, :])), EUCLIDEAN, x.dtype)[0, ...]
+    return x / xp.where(lengths == 0, 1.0, lengths)
+
+
+def all_rows(x: Array, weights: Array, origin: Array) -> Rows:
+    return Rows(
+        x,
+        namespace(x).arange(x.shape[0], dtype=namespace(x).int32, device=device(x)),
+        weights,
+        origin,
+    )
+
+
+def beside(arrays: Any, x: Array) -> Any:
+    """A named tuple of fitted arrays, in the library, precision and device of `x`."""
+    xp, wide = namespace(x), widest_float(x)
+
+    def moved(array: Array) -> Array:
+        if array is None or (
+            type(array) is type(x) and type(x) is np.ndarray and array.dtype != np.float32
+        ):
+            return array
+        if library_of(array).name != library_of(x).name:
+            array = to_host(array)
+        floating = namespace(array).isdtype(array.dtype, "real floating")
+        return xp.asarray(array, dtype=wide if floating else xp.int32, device=device(x))
+
+    return type(arrays)(*map(moved, arrays)) if isinstance(arrays, tuple) else moved(arrays)

@@ -1,0 +1,121 @@
+"""k-means++ and Lloyd's iteration, for several restarts at once. Centres are ``(restarts, k, p)``."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from array_api_compat import device
+
+from arrstats._core._libraries import namespace
+from arrstats._core._types import Array, Arrays
+from arrstats._primitives._distances import distance_matrix
+from arrstats._primitives._formulas._metrics import SQEUCLIDEAN, share
+from arrstats._primitives._linalg import matrix_product
+from arrstats._primitives._loops import either, repeat_until, scan, take_rows
+from arrstats._primitives._pooling import MEANS, pooled
+from arrstats._primitives._routing import Lists, Rows, Targets, cheapest
+
+
+def as_centres(points: Array) -> Targets:
+    ones = namespace(points).ones_like(points[:, 0])
+    return Targets(points, ones, 0 * ones)
+
+
+def seeded(
+    x: Array, weights: Array, k: int, rng: np.random.Generator, sharpness: Array | None = None
+) -> Array:
+    """The indices of greedy k-means++ (Arthur and Vassilvitskii 2007), for each row of weights.
+
+    A squared distance s counts as ``s + sharpness * s ** 2``, which favours far and light clusters.
+    """
+    xp, (restarts, n), trials = namespace(x), weights.shape, 2 + int(math.log(k))
+    draws = xp.asarray(rng.random((restarts, k, trials)), dtype=weights.dtype, device=device(x))
+    restart, place = (xp.arange(count, device=device(x)) for count in (restarts, k))
+
+    def add_centre(state: Arrays, number: Any) -> tuple[Arrays, None]:
+        picks, nearest = state
+        odds = xp.cumulative_sum(
+            xp.where(xp.asarray(number == 0), weights, weights * nearest), axis=1
+        )
+        odds = xp.reshape(
+            share(xp, odds, odds[:, -1:]) + xp.astype(restart, odds.dtype)[:, None], (-1,)
+        )
+        wanted = draws[:, number, :] + xp.astype(restart, odds.dtype)[:, None]
+        found = xp.searchsorted(odds, xp.reshape(wanted, (-1,)), side="right")
+        found = xp.clip(xp.reshape(found, wanted.shape) - n * restart[:, None], 0, n - 1)
+        tables = take_rows(x, xp.reshape(found, (1, -1))), x[None, ...]
+        squares = xp.reshape(
+            distance_matrix(tables, SQEUCLIDEAN, odds.dtype, False), (restarts, trials, n)
+        )
+        if sharpness is not None:
+            squares = squares * (1 + sharpness[:, None, None] * squares)
+        squares = xp.minimum(squares, nearest[:, None, :])
+        # The best of several first centres would be central in every restart.
+        best = (
+            xp.argmin(matrix_product((squares, weights[..., None]))[..., 0], axis=1) * (number > 0)
+            + trials * restart
+        )
+        picks = xp.where(place == number, xp.take(xp.reshape(found, (-1,)), best)[:, None], picks)
+        return (picks, xp.take(xp.reshape(squares, (-1, n)), best, axis=0)), None
+
+    start = (
+        0 * restart[:, None] + 0 * place,
+        xp.full_like(weights, xp.finfo(weights.dtype).max ** 0.9),
+    )
+    return scan(start, add_centre, list(range(k)))[0][0]
+
+
+def sweeper(rows: Rows, restarts: int, k: int) -> Callable[[Array], Arrays]:
+    """A function from centres to the next ones, the given ones' inertia, and the clusters' weights."""
+    xp, n, lists = namespace(rows.x), rows.index.shape[0], None
+    if restarts > 1:  # each restart is a cell, with all rows and its own centres
+        places, members = (
+            xp.arange(restarts * c, dtype=xp.int32, device=device(rows.x)) for c in (n, k)
+        )
+        starts = xp.arange(restarts + 1, dtype=xp.int32, device=device(rows.x)) * k
+        rows, lists = rows.take(places % n), Lists(places // n, members, starts, places)
+    weights = xp.reshape(rows.weights, (restarts, n))
+
+    def sweep(centres: Array) -> Arrays:
+        flat = xp.reshape(centres, (restarts * k, -1))
+        costs, codes = cheapest(rows, as_centres(flat), lists)
+        costs = xp.reshape(costs, (restarts, n))
+        sizes, sums, _ = pooled(rows, codes, flat, MEANS)
+        moved = xp.reshape(flat + sums / xp.where(sizes > 0, sizes, 1.0)[:, None], centres.shape)
+        sizes = xp.reshape(sizes, (restarts, k))
+
+        def reseeded() -> Array:
+            """Give each restart's first empty cluster its costliest row."""
+            empty = xp.astype(sizes == 0, sizes.dtype)
+            first = (sizes == 0) & (xp.cumulative_sum(empty, axis=1) == 1)
+            worst = rows.take(xp.argmax(costs * xp.sign(weights), axis=1)).values()
+            return xp.where(first[..., None], worst[:, None, :], moved)
+
+        return (
+            either((xp.any(sizes == 0),), reseeded, lambda: moved),
+            xp.vecdot(costs, weights),
+            sizes,
+        )
+
+    return sweep
+
+
+def converged(
+    rows: Rows, centres: Array, limit: int, tolerance: Callable[[Array], Array]
+) -> Arrays:
+    """The centres, a close upper bound on their inertia, and the sweeps that it took.
+
+    They stop once they move by no more than ``tolerance(inertia)``, summed and squared.
+    """
+    xp, (restarts, k, _) = namespace(centres), centres.shape
+    sweep = sweeper(rows, restarts, k)
+
+    def step(state: Arrays) -> tuple[Arrays, Array]:
+        moved, inertia, sizes = sweep(state[0])
+        shifts = xp.sum((moved - state[0]) ** 2, axis=2)
+        inertia = xp.clip(inertia - xp.vecdot(shifts, sizes), 0, None)
+        return (moved, inertia, state[2] + 1), xp.all(xp.sum(shifts, axis=1) <= tolerance(inertia))
+
+    nothing = xp.zeros_like(centres[:, 0, 0])
+    return tuple(repeat_until((centres, nothing, xp.astype(nothing[0], xp.int32)), step, limit))
