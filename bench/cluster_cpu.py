@@ -3,6 +3,7 @@
 import itertools
 import sys
 import tracemalloc
+from functools import partial
 
 import betula_cluster
 import numpy as np
@@ -102,7 +103,7 @@ def stream(name, method, x, truth, k, size):
         return model
 
     ours, theirs = (
-        best_time(lambda: fitted(library), 0.3) for library in (cluster, betula_cluster)
+        best_time(partial(fitted, library), 0.3) for library in (cluster, betula_cluster)
     )
     labels = [fitted(library).predict(x) for library in (cluster, betula_cluster)]
     worse = shortfall(method, x, truth, *labels)

@@ -7,7 +7,7 @@ from bench.report import Row
 from bench.timing import OVERHEAD, SMALL, agree, best_time
 
 
-def under_jit(name, group, function, inputs, result, with_numpy, tiny):
+def under_jit(name, group, function, inputs, result, with_numpy, tiny, agree=agree):
     with (
         jax.enable_x64(np.float64 in (result.dtype, inputs[0].dtype)),
         jax.default_device(jax.devices("cpu")[0]),

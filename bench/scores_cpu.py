@@ -124,6 +124,11 @@ def run(pattern, seed):
                 yield from compare(case, name, getattr(outliers, name), (x,), *peer, 3, {})
 
 
+def correlated(ours, theirs):
+    """For scores that come from a random search, or differ by a factor."""
+    return np.corrcoef(ours, theirs)[0, 1] > 0.9
+
+
 def compare(case, group, function, inputs, peer, run_peer, target, static):
     case, tiny = f"{case} {inputs[0].dtype}", len(inputs[0]) < 1000
     result, ours, values = function(*inputs), best_time(lambda: function(*inputs)), []
@@ -131,13 +136,14 @@ def compare(case, group, function, inputs, peer, run_peer, target, static):
         theirs = once(lambda: values.append(run_peer(*inputs)))
         if theirs < 5:
             theirs = min(theirs, best_time(lambda: run_peer(*inputs)))
-    if function in (outliers.isolation_forest, outliers.elliptic_envelope, outliers.hbos):
-        same = np.corrcoef(result, values[0])[0, 1] > 0.9  # random, or up to a constant
-    else:
-        same = agree(result, values[0])
+    loose = outliers.isolation_forest, outliers.elliptic_envelope, outliers.hbos
+    alike = correlated if function in loose else agree
+    same = alike(result, values[0])
     if tiny:  # the ratios are for large inputs
         group, target = "indices and scores of 150 rows", 1
     allowed = theirs + OVERHEAD if theirs < SMALL else theirs / target
     yield Row(f"numpy {case}", f"numpy {group}", ours, peer, theirs, allowed, same)
     traced = partial(function, **static)
-    yield under_jit(case, "indices and scores", traced, inputs, np.asarray(result), ours, tiny)
+    yield under_jit(
+        case, "indices and scores", traced, inputs, np.asarray(result), ours, tiny, alike
+    )

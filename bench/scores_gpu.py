@@ -1,10 +1,10 @@
-"""Validity indices and outlier scores on a GPU, against plain CuPy and against a copy."""
+"""Validity indices, outlier scores and clustering on a GPU, against plain CuPy and against a copy."""
 
 import cupy
 import numpy as np
 
 import arrstats
-from arrstats import outliers, validity
+from arrstats import cluster, outliers, validity
 from bench.report import Row
 from bench.sliding_gpu import finish
 from bench.timing import agree, best_time
@@ -35,6 +35,9 @@ def run(pattern, seed):
     if pattern.search(case := "cupy adjusted_rand 100000000"):
         inputs = [blobs(10**8, 1, seed + side)[1] for side in range(2)]
         yield against_the_reference(case, validity.adjusted_rand, inputs)
+    for method in "kmeans", "gmm":
+        if pattern.search(case := f"cupy cluster {method} 10000000x16"):
+            yield clustering(case, method, *blobs(10**7, 16, seed))
     cupy.get_default_memory_pool().free_all_blocks()
 
 
@@ -53,3 +56,10 @@ def against_the_reference(case, function, inputs):
     ours, theirs = best_time(lambda: finish(function(*inputs))), best_time(reference)
     same = agree(cupy.asnumpy(function(*inputs)), cupy.asnumpy(reference()))
     return Row(case, f"cupy {function.__name__}", ours, "reference", theirs, theirs / 2, same)
+
+
+def clustering(case, method, x, labels):
+    """There is no peer on a GPU. The target is a quarter of a second."""
+    ours = best_time(lambda: finish(cluster.fit_predict(x, 8, method=method)), 1)
+    found = validity.adjusted_rand(labels, cluster.fit_predict(x, 8, method=method))
+    return Row(case, "cupy clustering", ours, "the target", 0.25, 0.25, bool(found > 0.99))

@@ -1,4 +1,4 @@
-"""Window features of a membrane potential, on NumPy and under `jax.jit`. Saves demo.png."""
+"""Window features of a membrane potential, on NumPy and under `jax.jit`, and their clusters."""
 
 import sys
 from time import perf_counter
@@ -9,7 +9,7 @@ from matplotlib import cbook
 from matplotlib.figure import Figure
 
 import arrstats
-from arrstats import sliding
+from arrstats import cluster, sliding
 
 WINDOW = 301
 
@@ -34,9 +34,17 @@ def timed(label, function, x):
     return result
 
 
-def plot(x, result, path):
-    figure = Figure(figsize=(11, 8), layout="constrained")
-    top, *others = figure.subplots(4, sharex=True)
+def states(result):
+    """Cluster the windows by their features. Those that are not yet full get -1."""
+    table = np.stack([result[name] for name in ("mean", "std", "skew")], axis=1)
+    model = cluster.Betula(3, nan_policy="omit").fit(table / np.nanstd(table, axis=0))
+    print(f"{model.n_clusters_} states, from a summary of {model.n_leaves_:,} leaves")
+    return model.labels_
+
+
+def plot(x, result, labels, path):
+    figure = Figure(figsize=(11, 9), layout="constrained")
+    top, *others, bottom = figure.subplots(5, sharex=True)
     top.plot(x, color="0.7", linewidth=0.5, label="recording")
     for name in "mean", "median":
         top.plot(result[name], label=name)
@@ -45,7 +53,10 @@ def plot(x, result, path):
     for axes, name in zip(others, ["std", "skew", "mad_outliers"], strict=True):
         axes.plot(result[name], linewidth=0.8)
         axes.set_ylabel(name)
-    others[-1].set_xlabel("sample")
+    for state in range(labels.max() + 1):
+        bottom.plot(np.where(labels == state, x, np.nan), linewidth=0.6, label=f"state {state}")
+    bottom.set(xlabel="sample", ylabel="clustered")
+    bottom.legend(loc="upper left")
     figure.savefig(path, dpi=110)
 
 
@@ -57,7 +68,7 @@ def main(path="demo.png"):
     under_jit = timed("jax.jit", jax.jit(features), jax.numpy.asarray(x))
     difference = max(np.nanmax(abs(result[name] - np.asarray(under_jit[name]))) for name in result)
     print(f"Largest difference between them: {difference:g}")
-    plot(x, result, path)
+    plot(x, result, states(result), path)
     print(f"Saved {path}")
 
 

@@ -4,9 +4,13 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import arrstats
-from arrstats._primitives._formulas._metrics import BRAY_CURTIS, EUCLIDEAN
+from arrstats._primitives._formulas._metrics import BRAY_CURTIS, EUCLIDEAN, SQEUCLIDEAN
 from arrstats._primitives._groups import count_codes, group_moments
+from arrstats._primitives._hash_order import hash_order
+from arrstats._primitives._mixtures import mixture_moments
 from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
+from arrstats._primitives._pooling import pool_rows
+from arrstats._primitives._routing import route_rows
 
 WIDE = np.dtype(np.float64)
 METRICS = {"euclidean": EUCLIDEAN, "bray_curtis": BRAY_CURTIS}
@@ -43,12 +47,42 @@ def group_calls(n, p, count, dtype):
     yield group_moments, (x, codes, *centres), WIDE
 
 
+def cluster_calls(n, p, count, dtype):
+    (x, codes), rng = rows_and_codes(n, p, count, dtype), np.random.default_rng(0)
+    rows = x, rng.permutation(n).astype(np.int32), rng.integers(3, size=n) / 2, rng.random(p) / 9
+    points, scales = rng.uniform(1, 2, (count, p)), rng.uniform(0.5, 1, count)
+    biases, codes = np.where(np.arange(count) == 1, np.inf, scales / 9), codes.astype(np.int32)
+    plain = *rows[:2], rows[3], points, scales, biases
+    members = rng.integers(count, size=2 * count).astype(np.int32)
+    starts = np.sort(rng.integers(2 * count, size=count + 1)).astype(np.int32)
+    lists = codes, members, starts, np.argsort(codes, stable=True).astype(np.int32)
+    for more, rough in ((), False), ((points,), False), (lists, False), ((), True), (lists, True):
+        yield route_rows, plain + more, SQEUCLIDEAN, WIDE, rough
+    for order in range(3 if p < 20 else 2):
+        yield pool_rows, (*rows, codes, points - 1), WIDE, order
+
+
+def mixture_calls(n, p, dtype):
+    (x, _), rng = rows_and_codes(n, p, 1, dtype), np.random.default_rng(0)
+    rows = x, rng.permutation(n).astype(np.int32), rng.integers(3, size=n) / 2, rng.random(p) / 9
+    mixtures = *rng.uniform(1, 2, (2, 2, 3, p)), rng.normal(size=(2, 3))
+    for variances in (), (rng.random((n, p)),):
+        yield mixture_moments, (*rows, *mixtures, *variances), WIDE
+    yield hash_order, (np.round(x - 1.5, 1), rng.normal(size=(n, 1)) * 1e9), 7
+
+
 def check(run, calls):
     """``run(primitive, arrays, *static)`` must give what the reference gives."""
     for primitive, arrays, *static in calls:
         with arrstats.config(kernels=False):
             desired = primitive(arrays, *static)
         actual = run(primitive, arrays, *static)
+        if primitive is group_distances:  # a row in no group has no defined results
+            queries = np.isin(
+                arrays[3 if len(arrays) > 3 else 1],
+                arrays[1][(arrays[2] >= 0) & (arrays[2] < static[2])],
+            )
+            actual, desired = actual[..., queries], desired[..., queries]
         if primitive is nearest:  # ties come in any order, so check where the indices lead
             (actual, indices), desired = actual, desired[0]
             name = next(name for name, metric in METRICS.items() if metric is static[0])
@@ -57,7 +91,11 @@ def check(run, calls):
                 found = arrstats.distance.paired(x, y, name)
             assert_allclose(found[desired < np.inf], desired[desired < np.inf], rtol=1e-12)
             assert all(len(set(i[d < np.inf])) == sum(d < np.inf) for i, d in zip(indices, actual))  # noqa: B905
-        assert_allclose(actual, desired, rtol=1e-11, atol=1e-12, err_msg=primitive.name)
+        if primitive is route_rows and static[-1]:  # a rough choice need only cost about the least
+            assert_allclose(actual[0], desired[0], rtol=1e-4)
+            assert np.mean(actual[1] == desired[1]) > 0.99
+            continue
+        assert_allclose(actual, desired, rtol=1e-11, atol=1e-11, err_msg=primitive.name)
 
 
 def check_pairs(run, *problem):

@@ -47,6 +47,9 @@ def check_reductions():
     for kind in reductions.KINDS:
         reductions.check_pairs(lambda f, *args: simulated(f, args), 21, 3, 3, *kind)
     reductions.check_pairs(lambda f, *args: simulated(f, args), 10, 18, 4, *reductions.KINDS[0])
+    reductions.check(
+        lambda f, *args: simulated(f, args), reductions.cluster_calls(40, 3, 11, np.float32)
+    )
     for room in 0, 300, 50_000:  # each place for the table
         with mock.patch.object(_groups, "SHARED_BYTES", room):
             for p in 2, 5:

@@ -74,6 +74,7 @@ def test_reductions_compile_for_sm_90():
         calls = [*reductions.pair_calls(40, 3, 3, *reductions.KINDS[0])]
         for p, count in (2, 3), (9, 40), (2, 20_000):
             calls += reductions.group_calls(40, p, count, np.float32)
+        calls += reductions.cluster_calls(40, 3, 5, np.float32)
         for primitive, *arguments in calls:
             primitive(*arguments)
     assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True] * len(calls)

@@ -64,6 +64,15 @@ def test_cpu_kernels_of_copies_and_trees(dtype, n, p):
         assert_allclose(actual, expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize("dtype", [np.float32])
+@settings(max_examples=15)
+@given(n=SIZES, p=FEATURES, count=st.sampled_from([1, 3, 40, 700]))
+@example(n=9000, p=53, count=3000)
+def test_cpu_kernels_of_clustering(dtype, n, p, count):
+    reductions.check(directly, reductions.cluster_calls(n, p, count, dtype))
+    reductions.check(directly, reductions.mixture_calls(n, p, dtype))
+
+
 @pytest.mark.gpu
 @each_kind
 @settings(max_examples=25)
@@ -71,6 +80,7 @@ def test_cpu_kernels_of_copies_and_trees(dtype, n, p):
 def test_cuda_kernels(kind, n, p, count):
     reductions.check_pairs(on_cupy, n, p, min(count, 40), *kind)
     reductions.check_groups(on_cupy, 300 * n, p, count, kind[1])
+    reductions.check(on_cupy, reductions.cluster_calls(9 * n, p, count, kind[1]))
 
 
 @pytest.mark.parametrize("p", [3, 53])

@@ -1,7 +1,7 @@
 """Reductions of a distance matrix that is never stored. Results have `dtype`, the widest float.
 
 `order` lists rows of `x` by ascending code, and `codes` is in that order. Rows whose code is
-negative or past the last group may hold anything.
+negative or past the last group may hold anything, and so may their own results.
 """
 
 from collections.abc import Callable

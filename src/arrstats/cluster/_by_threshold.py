@@ -10,14 +10,13 @@ from array_api_compat import device
 
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._groups import in_former_order, order_by_code, running_by_group
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import needed, put_needed, repeat_until, room_for, take_rows
 from arrstats._primitives._routing import Rows
 from arrstats.cluster._absorbing import add_rows, clipped
 from arrstats.cluster._index import routed
-from arrstats.cluster._rules import GATES, Rules, as_targets, gap
+from arrstats.cluster._rules import GATES, Rules, as_targets, gap, typical_weight
 from arrstats.cluster._summary import Summary, compacted, diagonals, resized, traces, with_seeds
 
 
@@ -27,7 +26,7 @@ def insert_by_threshold(
     """Stop once there are more leaves than `capacity`. Also return which rows are left."""
     xp, n = namespace(rows.x), rows.index.shape[0]
     room = capacity + min(capacity, n)
-    typical = share(xp, xp.sum(rows.weights), xp.sum(xp.sign(rows.weights)))
+    typical = typical_weight(rows)
 
     def take_round(state: Arrays) -> tuple[Arrays, Array]:
         waiting, s = state

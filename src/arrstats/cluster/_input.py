@@ -13,7 +13,6 @@ from arrstats._core._arrays import (
     require,
     widest_float,
 )
-from arrstats._core._checks import check_choice
 from arrstats._core._libraries import is_traced, library_of, namespace
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._distances import paired_distances
@@ -22,10 +21,14 @@ from arrstats._primitives._host import to_host
 from arrstats._primitives._routing import Rows
 
 _MOST_ROWS = 2**31 - 1
+_NATIVE = np.dtype(np.float64), np.dtype(np.float32)
+_PLAIN_LIMIT = np.float32(1e38)
 
 
 def as_matrix(x: ArrayLike) -> Array:
     """The errors for shapes and types are those that scikit-learn's tools look for."""
+    if _is_plain(x) and x.dtype in _NATIVE and x.flags.carray:
+        return x
     if not is_foreign_array(x, "X") and not _is_plain(x):
         from sklearn.utils import check_array
 
@@ -45,20 +48,23 @@ def as_matrix(x: ArrayLike) -> Array:
 
 
 def _is_plain(x: ArrayLike) -> bool:
-    return type(x) is np.ndarray and x.ndim == 2 and x.dtype.kind == "f" and x.size > 0
+    return (
+        type(x) is np.ndarray
+        and x.ndim == 2
+        and x.dtype.kind == "f"
+        and x.size > 0
+        and len(x) <= _MOST_ROWS
+    )
 
 
 def usable_rows(x: Array, nan_policy: str) -> Array | None:
     """A mask of the rows without NaN, or None if that is all. Under a trace, of the finite rows."""
-    check_choice(nan_policy, "nan_policy", ["raise", "omit"])
     xp = namespace(x)
+    if xp is np and np.vdot(x, x) < _PLAIN_LIMIT:  # one pass, and no set-up for a small chunk
+        return None
     if is_traced(x):
         return xp.all(xp.isfinite(x), axis=1)
-    flat = xp.reshape(x, (-1,))
     limit = float(xp.finfo(widest_float(x)).max) ** 0.45  # leaves room for sums of squares
-    with np.errstate(all="ignore"):
-        if float(xp.vecdot(flat, flat)) < limit**2:
-            return None
     if xp.any(xp.abs(x) >= min(limit, float(xp.finfo(x.dtype).max))):
         raise ValueError(f"X must not contain infinity, or values beyond {limit:.0e}.")
     usable = ~xp.any(xp.isnan(x), axis=1)

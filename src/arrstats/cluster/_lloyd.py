@@ -9,12 +9,15 @@ from array_api_compat import device
 
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._distances import distance_matrix
+from arrstats._primitives._distances import distance_matrix, squares_between
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN, share
+from arrstats._primitives._groups import reduce_groups
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import either, repeat_until, scan, take_rows
 from arrstats._primitives._pooling import MEANS, pooled
 from arrstats._primitives._routing import Lists, Rows, Targets, cheapest
+
+_SWAPS = 3
 
 
 def as_centres(points: Array) -> Targets:
@@ -33,15 +36,13 @@ def seeded(
     draws = xp.asarray(rng.random((restarts, k, trials)), dtype=weights.dtype, device=device(x))
     restart, place = (xp.arange(count, device=device(x)) for count in (restarts, k))
 
+    shifts = xp.astype(restart, weights.dtype)[:, None]  # one search then serves all restarts
+
     def add_centre(state: Arrays, number: Any) -> tuple[Arrays, None]:
         picks, nearest = state
-        odds = xp.cumulative_sum(
-            xp.where(xp.asarray(number == 0), weights, weights * nearest), axis=1
-        )
-        odds = xp.reshape(
-            share(xp, odds, odds[:, -1:]) + xp.astype(restart, odds.dtype)[:, None], (-1,)
-        )
-        wanted = draws[:, number, :] + xp.astype(restart, odds.dtype)[:, None]
+        odds = xp.cumulative_sum(weights * nearest, axis=1)
+        odds = xp.reshape(odds / xp.where(odds[:, -1:] > 0, odds[:, -1:], 1.0) + shifts, (-1,))
+        wanted = draws[:, number, :] + shifts
         found = xp.searchsorted(odds, xp.reshape(wanted, (-1,)), side="right")
         found = xp.clip(xp.reshape(found, wanted.shape) - n * restart[:, None], 0, n - 1)
         tables = take_rows(x, xp.reshape(found, (1, -1))), x[None, ...]
@@ -52,16 +53,14 @@ def seeded(
             squares = squares * (1 + sharpness[:, None, None] * squares)
         squares = xp.minimum(squares, nearest[:, None, :])
         # The best of several first centres would be central in every restart.
-        best = (
-            xp.argmin(matrix_product((squares, weights[..., None]))[..., 0], axis=1) * (number > 0)
-            + trials * restart
-        )
+        best = xp.argmin(matrix_product((squares, weights[..., None]))[..., 0], axis=1)
+        best = xp.where(place[0] < number, best, 0) + trials * restart
         picks = xp.where(place == number, xp.take(xp.reshape(found, (-1,)), best)[:, None], picks)
         return (picks, xp.take(xp.reshape(squares, (-1, n)), best, axis=0)), None
 
     start = (
         0 * restart[:, None] + 0 * place,
-        xp.full_like(weights, xp.finfo(weights.dtype).max ** 0.9),
+        xp.full_like(weights, xp.finfo(weights.dtype).max ** 0.75),
     )
     return scan(start, add_centre, list(range(k)))[0][0]
 
@@ -119,3 +118,32 @@ def converged(
 
     nothing = xp.zeros_like(centres[:, 0, 0])
     return tuple(repeat_until((centres, nothing, xp.astype(nothing[0], xp.int32)), step, limit))
+
+
+def swaps(rows: Rows, centres: Array) -> Arrays:
+    """Starts in which the two closest clusters merge and one of the widest splits, of 3 or more.
+
+    Also whether any split could gain as much as the merge costs.
+    """
+    xp, k = namespace(centres), centres.shape[0]
+    costs, codes = cheapest(rows, as_centres(centres))
+    charges, place = costs * rows.weights, xp.arange(k, device=device(centres))
+    sizes, scatters = (reduce_groups((terms, codes), k, "add") for terms in (rows.weights, charges))
+    merges = (
+        share(xp, sizes, sizes + sizes[:, None])
+        * sizes[:, None]
+        * squares_between(centres, centres)
+    )
+    merges = xp.reshape(xp.where(place < place[:, None], merges, math.inf), (-1,))
+    pair = xp.argmin(merges, keepdims=True)
+    kept, freed = (place == number for number in (pair // k, pair % k))
+    shares = xp.where(kept | freed, sizes, 0.0)
+    merged = matrix_product((share(xp, shares, xp.sum(shares))[None, :], centres))
+    scatters = xp.where(kept | freed, 0.0, scatters)
+    widest = xp.argsort(-scatters)[: min(_SWAPS, k - 2)]
+    dearest = xp.argmax(
+        xp.where(xp.astype(codes, widest.dtype) == widest[:, None], charges, 0.0), axis=1
+    )
+    halves = 0.75 * take_rows(centres, widest) + 0.25 * rows.take(dearest).values()
+    starts = xp.where(freed[:, None], halves[:, None, :], xp.where(kept[:, None], merged, centres))
+    return starts, xp.max(scatters) > xp.min(merges)

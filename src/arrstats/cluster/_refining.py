@@ -2,15 +2,22 @@
 
 from typing import Any
 
+import numpy as np
+from array_api_compat import device
+
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
-from arrstats._primitives._loops import staged
+from arrstats._primitives._loops import staged, take_rows
+from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows
 from arrstats.cluster._heads._base import Refinable
-from arrstats.cluster._summary import Summary, traces
+from arrstats.cluster._heads._kmeans import Centres
+from arrstats.cluster._lloyd import converged
+from arrstats.cluster._summary import Summary, as_rows, traces
 
 _FINE, _FEW, _RADII = 0.02, 0.005, 2  # shares of the scatter and of the weight; a leaf's reach
+_MOSTLY_NOISE, _RESTARTS, _STILL = 0.95, 3, 3e-3
 _SAMPLE, _ROWS_FOR_PARAMETER, _TOLERANCE = 1 << 14, 8, 1e-4
 
 
@@ -25,7 +32,7 @@ def may_hide_something(leaves: Summary, model: Any) -> bool:
         return True
     apart = xp.take(squares_between(model.centres, model.centres), own, axis=1)
     # The distance to a boundary is the difference of squares over twice that of the centres.
-    near = (apart > 0) & ((squares - least) ** 2 < 4 * apart * (_RADII * leaves.radii) ** 2)
+    near = (apart > 0) & (squares - least < 2 * xp.sqrt(apart) * _RADII * leaves.radii)
     return bool(
         xp.sum(xp.where(xp.any(near, axis=0), leaves.weights, 0.0)) > _FEW * xp.sum(leaves.weights)
     )
@@ -36,23 +43,60 @@ def swept(model: Any, rows: Rows) -> tuple[Any, float]:
     return better, float(likelihood)
 
 
-def refined(model: Refinable, rows: Rows, limit: int) -> Refinable:
+def refined(model: Refinable, leaves: Summary, rows: Rows, limit: int) -> Refinable:
     """Sweep a sample until it settles, and if that gains more than chance would, all rows once."""
     n = rows.index.shape[0]
     step = max(n // max(_SAMPLE, _ROWS_FOR_PARAMETER * model.size()), 1)
     sample = rows._replace(index=rows.index[::step], weights=rows.weights[::step])
     if not namespace(rows.x).any(sample.weights > 0):
         step, sample = 1, rows
-    better, first = swept(model, sample)
-    last = first
-    for _ in range(limit - 1):
-        better, likelihood = swept(better, sample)
-        gain, last = likelihood - last, likelihood
-        if not gain > _TOLERANCE:
-            break
+    better, first, last = _settled(model, sample, limit)
+    xp, p = namespace(rows.x), rows.x.shape[1]
+    total, sums, squares = pooled(
+        as_rows(leaves), 0 * as_rows(leaves).index, 0 * leaves.offsets[:1, :], SQUARES
+    )
+    variance = (xp.sum(squares - sums**2 / total) + xp.sum(traces(leaves))) / (p * total[0])
+    # Where clusters explain little of the variance, each leaf mixes several, and may mislead.
+    if swept(Centres(better.centres, variance), sample)[0].variance > _MOSTLY_NOISE * variance:
+        centres = staged((sample.x, sample, better.centres), _restarted, limit)
+        other, _, likelihood = _settled(model.around(centres), sample, limit)
+        better, last = (other, likelihood) if likelihood > last else (better, last)
     if step == 1:
         return better
     return swept(better, rows)[0] if last - first > model.size() * step / n else model
+
+
+def _settled(model: Refinable, rows: Rows, limit: int) -> tuple[Refinable, float, float]:
+    """Also the log-likelihoods before and after."""
+    model, first = swept(model, rows)
+    last = first
+    for _ in range(limit - 1):
+        model, likelihood = swept(model, rows)
+        gain, last = likelihood - last, likelihood
+        if not gain > _TOLERANCE:
+            break
+    return model, first, last
+
+
+def _restarted(arrays: Arrays, limit: int) -> Array:
+    """The best k-means centres from these, and from the means of arbitrary parts of the rows.
+
+    Where noise dwarfs the gaps between clusters, such means are far better starts than single rows.
+    """
+    _, rows, centres = arrays
+    xp, (k, p) = namespace(centres), centres.shape
+    parts = np.random.default_rng(0).integers(
+        k, size=(_RESTARTS, rows.index.shape[0]), dtype=np.int32
+    )
+    starts = [centres]
+    for codes in xp.unstack(xp.asarray(parts, device=device(centres))):
+        sizes, sums, _ = pooled(rows, codes, xp.zeros_like(centres), MEANS)
+        starts.append(sums / xp.where(sizes > 0, sizes, 1.0)[:, None])
+    values = xp.sum(rows.weights) * p
+    found, inertia, _ = converged(
+        rows, xp.stack(starts), limit, lambda inertia: _STILL * inertia / values
+    )
+    return take_rows(found, xp.argmin(inertia, keepdims=True))[0, ...]
 
 
 def _sweep(arrays: Arrays) -> tuple[Any, Array]:

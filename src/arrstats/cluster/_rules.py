@@ -9,7 +9,7 @@ from arrstats._core._checks import as_integer, as_positive, as_real, check_choic
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
 from arrstats._primitives._formulas._metrics import MANHATTAN, SQEUCLIDEAN, share
-from arrstats._primitives._routing import Targets
+from arrstats._primitives._routing import Rows, Targets
 
 DISTANCES = None, "ward", "euclidean", "manhattan", "average"
 GATES = "chi2", "subspace"
@@ -74,6 +74,11 @@ def as_rules(
         as_integer(route_beam, "route_beam", 1),
         as_integer(seed, "seed", 0) % 2**31,
     )
+
+
+def typical_weight(rows: Rows) -> Array:
+    xp, total = namespace(rows.weights), namespace(rows.weights).sum(rows.weights)
+    return share(xp, total, xp.astype(xp.count_nonzero(rows.weights > 0), total.dtype))
 
 
 def as_targets(

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from arrstats._core._arrays import widest_float
-from arrstats._core._libraries import is_traced, namespace
+from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._loops import outside_any_trace
 from arrstats._primitives._routing import Rows
@@ -32,18 +31,14 @@ class State:
 
     def add(self, x: Array, sample_weight: ArrayLike | None) -> None:
         settings, stream = self.settings, self.stream
-        if is_traced(x):
-            raise TypeError(
-                "partial_fit changes the estimator, so it cannot be traced. Use cluster.insert."
-            )
+        like = stream.summary.weights
+        if type(x) is not np.ndarray or type(like) is not np.ndarray or like.itemsize < 8:
+            stream = stream.beside(x)
         x, usable = settings.prepared(x)
         weights, count = None, x.shape[0]
         if sample_weight is not None or usable is not None or settings.half_life is not None:
             weights = as_weights(sample_weight, x, usable)
             count, weights = int(namespace(x).count_nonzero(weights)), settings.aged(weights) * 1
-        like = stream.summary.weights
-        if type(x) is not type(like) or x.device != like.device or widest_float(x) != like.dtype:
-            stream = stream.beside(x)
         stream.add(x, weights, settings.fading(x.shape[0]))
         self.stream, self.rows, self._leaves, self._model = stream, self.rows + count, None, None
 
@@ -59,6 +54,7 @@ class State:
             self._model, self.steps = outside_any_trace(self.leaves(), self._fit_head)
         return self._model
 
+    @np.errstate(all="ignore")
     def refine(self, rows: Rows) -> None:
         model, settings, leaves = self.model(), self.settings, self.leaves()
         if not hasattr(model, "sweep"):
@@ -67,7 +63,7 @@ class State:
             for _ in range(settings.refine):
                 model = swept(model, rows)[0]
         elif may_hide_something(leaves, model):
-            model = refined(model, rows, settings.options.max_iter)
+            model = refined(model, leaves, rows, settings.options.max_iter)
         self._model = model
 
     def _fit_head(self) -> tuple[Any, int]:

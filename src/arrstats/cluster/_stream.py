@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from array_api_compat import device
 
-from arrstats._core._libraries import namespace
+from arrstats._core._arrays import widest_float
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._routing import Rows
 from arrstats.cluster._input import beside
@@ -59,11 +60,14 @@ class Stream:
     waiting: int = 0
     fading: float = 0.0
     """Its logarithm, since the summary was last faded."""
+    room: int = 0
+    """The size of the next batch, once known."""
 
     def add(self, x: Array, weights: Array | None, fading: float) -> None:
         """Fade all that came before, and take a chunk. If this fails, nothing has changed."""
         xp, fading, waiting = namespace(x), self.fading + fading, self.waiting + x.shape[0]
-        if waiting < self._size(self.summary, self.seen):
+        self.room = self.room or self._size(self.summary, self.seen)
+        if waiting < self.room:
             self.chunks.append((xp.asarray(x, copy=True), weights, fading))
             self.waiting, self.fading = waiting, fading
             return
@@ -91,7 +95,7 @@ class Stream:
             else []
         )
         self.summary, self.seen, self.waiting, self.fading = s, seen, x.shape[0] - start, 0.0
-        self.chunks = [(rows, weights, 0.0) for rows, weights in rest]
+        self.chunks, self.room = [(rows, weights, 0.0) for rows, weights in rest], 0
 
     def current(self) -> Summary:
         """The summary with the waiting rows too. The stream goes on as if this had not been asked."""
@@ -100,6 +104,13 @@ class Stream:
 
     def beside(self, x: Array) -> "Stream":
         """This stream, in the library and on the device of `x`."""
+        if is_traced(x):
+            raise TypeError(
+                "partial_fit changes the estimator, so it cannot be traced. Use cluster.insert."
+            )
+        like = self.summary.weights
+        if (type(x), x.device, widest_float(x)) == (type(like), like.device, like.dtype):
+            return self
         chunks = [
             (beside(rows, x), beside(weights, x), then) for rows, weights, then in self.chunks
         ]

@@ -38,6 +38,9 @@ class Refinable(Model, Protocol):
     def sweep(self, rows: Rows) -> tuple["Refinable", Array]:
         """A better model of the rows, and this one's log-likelihood for each unit of weight."""
 
+    def around(self, centres: Array) -> "Refinable":
+        """A model to start again from."""
+
     def size(self) -> int:
         """The number of free parameters."""
 

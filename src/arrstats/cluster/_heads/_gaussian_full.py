@@ -20,7 +20,7 @@ _LEAST_BLOCK = 512  # rows
 
 
 class FullMixture(Mixture):
-    AXES = "k", "kp", "kpp", "p", ""
+    AXES = "k", "kp", "kpp", "p"
 
     @staticmethod
     def from_variances(variances: Array) -> Array:
@@ -89,7 +89,7 @@ class FullMixture(Mixture):
 
     def _whitened(self) -> Arrays:
         xp, p = namespace(self.centres), self.centres.shape[-1]
-        # In float32 the prior may be lost in rounding.
+        # In float32 the floor may be lost in rounding.
         ridge = 4 * p * xp.finfo(self.centres.dtype).eps * xp.linalg.diagonal(self.covariances)
         factor = xp.linalg.cholesky(self.covariances + self.from_variances(ridge))
         logarithms = xp.sum(xp.log(xp.linalg.diagonal(factor)), axis=-1)

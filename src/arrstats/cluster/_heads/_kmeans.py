@@ -7,11 +7,11 @@ import numpy as np
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
-from arrstats._primitives._loops import take_rows
+from arrstats._primitives._loops import either, repeat_until, take_rows
 from arrstats._primitives._routing import Rows, cheapest
 from arrstats.cluster._heads._base import Head, Options
 from arrstats.cluster._heads._selection import by_bic
-from arrstats.cluster._lloyd import as_centres, converged, seeded, sweeper
+from arrstats.cluster._lloyd import as_centres, converged, seeded, swaps, sweeper
 from arrstats.cluster._summary import Summary, as_rows, traces
 
 _RESTARTS, _FIRST_SWEEPS, _FINISHED, _TOLERANCE = 8, 4, 2, 1e-3
@@ -37,6 +37,9 @@ class Centres(NamedTuple):
         centres, inertia, sizes = sweeper(rows, 1, k)(self.centres[None, ...])
         variance = inertia[0] / (p * xp.sum(sizes))
         return Centres(centres[0, ...], variance), -0.5 * p * xp.log(variance)
+
+    def around(self, centres: Array) -> "Centres":
+        return self._replace(centres=centres)
 
     def size(self) -> int:
         k, p = self.centres.shape
@@ -76,6 +79,29 @@ def settled(leaves: Summary, centres: Array, limit: int) -> Arrays:
     return centres, inertia + scatter, steps
 
 
+def _best(centres: Array, inertia: Array) -> Arrays:
+    best = namespace(inertia).argmin(inertia, keepdims=True)
+    return take_rows(centres, best), take_rows(inertia, best)
+
+
+def _swapped(leaves: Summary, centres: Array, inertia: Array, limit: int) -> tuple[Arrays, Array]:
+    """Leave a local optimum by moving a centre, and say whether that has failed."""
+    starts, hopeful = swaps(as_rows(leaves), centres[0, ...])
+
+    def attempt() -> Arrays:
+        found, lowered = _best(*settled(leaves, starts, _FIRST_SWEEPS)[:2])
+        return tuple(
+            either(
+                (lowered[0] < inertia[0],),
+                lambda: settled(leaves, found, limit)[:2],
+                lambda: (centres, inertia),
+            )
+        )
+
+    state = either((hopeful,), attempt, lambda: (centres, inertia))
+    return state, ~(state[1][0] < (1 - _TOLERANCE) * inertia[0])
+
+
 def _fit(leaves: Summary, k: int, options: Options) -> Arrays:
     xp, p = namespace(leaves.weights), leaves.offsets.shape[1]
     centres, inertia, steps = restarted(leaves, k, options, options.n_init or _RESTARTS)
@@ -85,9 +111,13 @@ def _fit(leaves: Summary, k: int, options: Options) -> Arrays:
             leaves, take_rows(centres, promising), options.max_iter - _FIRST_SWEEPS
         )
         steps = steps + more
-    best, total = xp.argmin(inertia, keepdims=True), xp.sum(leaves.weights)
-    centres, variance = take_rows(centres, best), xp.min(inertia) / (p * total)
-    shares = sweeper(as_rows(leaves), 1, k)(centres)[2] / total
+    centres, inertia = _best(centres, inertia)
+    if k > 2 and options.max_iter > _FIRST_SWEEPS:
+        centres, inertia = repeat_until(
+            (centres, inertia), lambda state: _swapped(leaves, *state, limit=options.max_iter), k
+        )
+    total = xp.sum(leaves.weights)
+    variance, shares = inertia[0] / (p * total), sweeper(as_rows(leaves), 1, k)(centres)[2] / total
     entropy = -xp.sum(shares * xp.log(xp.where(shares > 0, shares, 1.0)))
     likelihood = -total * (entropy + 0.5 * p * xp.log(variance))
     return Centres(centres[0, ...], variance), likelihood, steps

@@ -14,20 +14,20 @@ from arrstats._primitives._loops import repeat_until, take_rows
 from arrstats._primitives._pooling import SQUARES, pooled
 from arrstats._primitives._routing import Rows, cheapest
 from arrstats.cluster._heads._base import Options
-from arrstats.cluster._heads._kmeans import restarted
+from arrstats.cluster._heads._kmeans import restarted, settled
 from arrstats.cluster._lloyd import as_centres
 from arrstats.cluster._summary import Summary, as_rows, diagonals
 
-_RESTARTS, _FIRST_STEPS, _TOLERANCE = 4, 4, 1e-4
+_RESTARTS, _LLOYD_SWEEPS, _FIRST_STEPS, _TOLERANCE = 4, 20, 4, 1e-4
+_LEAST_FLOOR, _GREATEST_FLOOR = 1e-6, 0.5  # of the variance within clusters
 
 
 class Parameters(NamedTuple):
     proportions: Array
     centres: Array
     covariances: Array
-    prior: Array
-    strength: Array
-    """Each component also takes this weight of rows, which have the prior's variances."""
+    floor: Array
+    """By feature. It is added to every component's variances."""
 
 
 class Mixture(Parameters):
@@ -48,8 +48,16 @@ class Mixture(Parameters):
         better, likelihood = self.each(lambda a: a[None, ...]).step(rows, None)
         return better.each(lambda a: a[0, ...]), likelihood[0]
 
+    def around(self, centres: Array) -> Any:
+        """Variances this small make the first responsibilities those of k-means."""
+        xp = namespace(centres)
+        narrow = self.from_variances(xp.full_like(centres, 1e-3) * xp.mean(self.floor))
+        return type(self)(
+            xp.full_like(centres[..., 0], 1 / centres.shape[-2]), centres, narrow, self.floor
+        )
+
     def each(self, function: Any) -> Any:
-        return type(self)(*(function(a) for a in self[:3]), *self[3:])
+        return type(self)(*(function(a) for a in self[:3]), self.floor)
 
     def step(self, rows: Rows, leaves: Summary | None) -> tuple[Any, Array]:
         """The next mixtures, and these ones' log-likelihoods for each unit of weight."""
@@ -60,9 +68,9 @@ class Mixture(Parameters):
             scatter = xp.clip(squares - sums * shifts, 0, None)
         else:
             scatter = squares - sums[..., None] * shifts[..., None, :]
-        weights = xp.reshape(sizes + self.strength, sizes.shape + (1,) * (squares.ndim - 2))
-        covariances = (scatter + self.from_variances(self.strength * self.prior)) / weights
-        better = type(self)(sizes / total[:, None], self.centres + shifts, covariances, *self[3:])
+        covariances = scatter / xp.reshape(divisors, sizes.shape + (1,) * (squares.ndim - 2))
+        covariances = covariances + self.from_variances(self.floor)
+        better = type(self)(sizes / total[:, None], self.centres + shifts, covariances, self.floor)
         return better, likelihood / total
 
 
@@ -75,12 +83,12 @@ def fit_mixture(kind: type[Mixture], leaves: Summary, k: int, options: Options) 
     centres, inertia, _ = restarted(leaves, k, options, 2 * restarts, sharpness)
     within = _within(leaves, take_rows(centres, xp.argmin(inertia, keepdims=True))[0, ...])
     centres = take_rows(centres, xp.argsort(xp.where(sharp, -1.0, inertia))[:restarts])
-    # Variances this small make the first responsibilities those of k-means.
-    narrow = kind.from_variances(xp.full_like(centres, 1e-6) * xp.mean(within))
+    centres = settled(leaves, centres, min(_LLOYD_SWEEPS, options.max_iter))[0]
     # A feature that seldom varies must not make its rare values look impossible.
-    prior = xp.maximum(within, xp.sort(within)[(within.shape[0] - 1) // 2])
-    strength = xp.full_like(spread, within.shape[0] * options.row_weight)
-    mixtures = kind(xp.full_like(centres[..., 0], 1 / k), centres, narrow, prior, strength)
+    scale = xp.maximum(within, xp.sort(within)[(within.shape[0] - 1) // 2])
+    doubt = k * within.shape[0] * options.row_weight / xp.sum(leaves.weights)
+    floor = scale * xp.clip(doubt, _LEAST_FLOOR, _GREATEST_FLOOR)
+    mixtures = kind(centres, centres, centres, floor).around(centres)
 
     def improved(mixtures: Any, limit: int) -> Arrays:
         def step(state: Arrays) -> tuple[Arrays, Array]:
