@@ -1,4 +1,4 @@
-"""Validity indices, outlier scores and clustering on a GPU, against plain CuPy and against a copy."""
+"""Validity indices, outlier scores and clustering on a GPU, against plain CuPy and a copy."""
 
 import cupy
 import numpy as np

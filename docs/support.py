@@ -1,5 +1,6 @@
 """Print support.md from the functions' own declarations."""
 
+import arrstats.cluster
 import arrstats.density
 import arrstats.distance
 import arrstats.outliers
@@ -14,7 +15,9 @@ print("""# Support
 Every function takes NumPy, JAX and CuPy arrays, and any other array that follows the array API.
 Where there is no kernel, it runs its array-API reference on the array's own device. So does JAX
 under `grad`, on a mesh, on a GPU or TPU, and on a version or system that the
-[bridge](extending.md#the-jax-bridge) is not tested on. No function moves an array to the host.
+[bridge](extending.md#the-jax-bridge) is not tested on.
+
+Only `cluster.kmeans_1d` moves its input to the host. The `ward` and `hdbscan` heads move the leaves.
 
 `python docs/support.py` prints this page, and the tests check each entry.
 
@@ -31,5 +34,6 @@ for function, support in DECLARED.items():
 print(*sorted(rows), sep="\n")
 print("""
 "No" under `grad` marks counts, ranks and sets, which are constant between their jumps, and the
-results of searches. `hbos` cannot be traced with a rule for its bins.
+results of searches. `hbos` cannot be traced with a rule for its bins. A fitted estimator's
+`predict`, `predict_proba`, `transform` and `score` work under `jit`.
 `dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from arrstats import density, distance, outliers, sliding, validity
+from arrstats import cluster, density, distance, outliers, sliding, validity
 from arrstats._core._support import DECLARED
 from arrstats_jax._kernels import bridge_is_tested
 from arrstats_numba._launch import PLANNERS
@@ -22,11 +22,17 @@ OF_POINTS = {
     density.y_aware_infonce: 3,
 }
 SCORES = [getattr(topic, name) for topic in (outliers, validity) for name in topic.__all__]
+OF_CLUSTER = cluster.insert, cluster.merge, cluster.fade, cluster.fit_predict, cluster.kmeans_1d
 EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
 
 
 def test_every_declared_function_is_tested_here():
-    assert DECLARED.keys() == {*(getattr(sliding, c.name) for c in CASES), *OF_POINTS, *SCORES}
+    assert DECLARED.keys() == {
+        *(getattr(sliding, c.name) for c in CASES),
+        *OF_POINTS,
+        *SCORES,
+        *OF_CLUSTER,
+    }
 
 
 @pytest.mark.parametrize("function", [f for f in SCORES if f is not validity.report])
@@ -75,6 +81,22 @@ def test_functions_of_points(function):
             _, change = jax.jvp(lambda x: function(x, *map(jnp.asarray, others)), [x], [step])
             difference = function(x + step, *others) - function(x - step, *others)
             assert_allclose(change, difference / 2, atol=1e-12)
+
+
+def test_summaries_under_vmap():
+    def build(x):
+        summary = cluster.insert(cluster.empty_summary(x, 4), x)
+        return cluster.merge(summary, cluster.fade(summary, 0.5)).centers
+
+    tables = np.random.default_rng(0).normal(size=(2, 30, 2))
+    with jax.enable_x64():
+        assert_allclose(jax.jit(jax.vmap(build))(tables)[1], build(tables[1]))
+
+
+@pytest.mark.parametrize("function", [f for f in OF_CLUSTER if not DECLARED[f].jit])
+def test_what_cannot_be_traced_says_so(function):
+    with pytest.raises(TypeError, match="cannot be traced"):
+        jax.jit(lambda x: function(x, 2))(np.arange(4.0)[:, None])
 
 
 def support(case):

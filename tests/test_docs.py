@@ -25,6 +25,7 @@ def test_the_support_table_is_current():
         "docs/density.md",
         "docs/validity.md",
         "docs/outliers.md",
+        "docs/cluster.md",
     ],
 )
 def test_examples_in_pages(page):

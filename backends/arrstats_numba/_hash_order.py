@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def build() -> Callable[..., None]:
 
 
 @inlined
-def _wrap(word: int) -> int:
+def _wrap(word: Any) -> int:
     return word & 0xFFFF_FFFF
 
 

@@ -123,7 +123,7 @@ def _keep_best(
     costs: Array,
     choices: Array,
 ) -> None:
-    """A cost that the product cannot resolve, or that clipping may have lowered, is summed again."""
+    """A cost that the product cannot resolve, or that clipping has lowered, is summed again."""
     x, _, origin, points, scales, biases = arrays
     p = x.shape[1]
     for i in range(rows):

@@ -51,7 +51,7 @@ def prefetch_row(x: Array, row: int) -> None:
 
 
 @inlined
-def entry(listed: Any, place: int) -> int:
+def entry(listed: Any, place: int) -> Any:
     if listed is None:
         return place
     return np.int64(listed[np.uint64(place)])

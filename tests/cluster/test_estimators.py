@@ -114,6 +114,21 @@ def test_decay_fades_once_for_each_chunk():
     assert adjusted_rand(TRUTH, model.predict(X)) > 0.99
 
 
+def test_a_stream_can_try_other_heads():
+    model = streamed(700).set_params(n_clusters=5, method="ward").partial_fit()
+    assert model.n_clusters_ == 5 and not hasattr(model, "microcluster_proba_")
+    with pytest.raises(ValueError, match="feature cannot change within a stream"):
+        model.set_params(feature="full").partial_fit(X)
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+def test_nothing_but_noise(rows):
+    model = Betula(method="hdbscan", min_cluster_size=1000).fit(X[:rows])
+    assert (model.labels_ == -1).all() and model.n_clusters_ == 0 and model.score(X) == -np.inf
+    assert model.predict_proba(X).shape == model.transform(X).shape == (3000, 0)
+    assert model.cluster_radii_.shape == (0,)
+
+
 def test_a_stream_keeps_no_view_of_its_chunks():
     model, chunk, weights = Betula(1), X[:10].copy(), np.ones(10)
     model.partial_fit(chunk, sample_weight=weights)

@@ -3,7 +3,6 @@
 import itertools
 from fractions import Fraction
 
-import jax
 import numpy as np
 import pytest
 import sklearn.cluster
@@ -80,5 +79,3 @@ def test_one_feature_refusals():
     ):
         with pytest.raises(ValueError, match=message):
             kmeans_1d(x, 3)
-    with pytest.raises(TypeError, match="cannot be traced"):
-        jax.jit(lambda x: kmeans_1d(x, 2))(np.arange(4.0))

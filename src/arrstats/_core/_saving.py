@@ -55,9 +55,7 @@ def load_state(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any],
         ) as error:
             raise ValueError(f"{os.fspath(path)} is not a whole file saved by arrstats.") from error
     if version != FORMAT:
-        raise ValueError(
-            f"{os.fspath(path)} has format {version}, and this arrstats reads format {FORMAT}. Upgrade it."
-        )
+        raise ValueError(f"{os.fspath(path)} has format {version}, not {FORMAT}. Upgrade arrstats.")
     if found != kind:
         raise ValueError(f"{os.fspath(path)} holds a {found}, not a {kind}.")
     return facts, arrays

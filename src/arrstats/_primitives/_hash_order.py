@@ -21,7 +21,8 @@ def hash_order(tables: Arrays, seed: int) -> Array:
 
     def of_rows(index: Array) -> Array:
         rows = xp.concat([as_wide(xp.take(table, index, axis=0)) for table in tables], axis=1)
-        hashes = hash_of_value(xp.asarray, *_halves(rows), keys)
+        high, low = _halves(rows)
+        hashes = hash_of_value(xp.asarray, high, low, keys)
         return mixed(xp.asarray, xp.sum(hashes, axis=1, dtype=xp.uint32))
 
     return xp.astype(xp.argsort(map_range(tables, of_rows, n, p), stable=True), xp.int32)

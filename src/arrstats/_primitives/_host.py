@@ -25,4 +25,6 @@ def on_host(function: Callable[..., Any]) -> Callable[..., Any]:
 def to_host(x: Array) -> Array:
     if library_of(x).name == "numpy":
         return x
+    if hasattr(x, "get"):  # CuPy
+        return x.get()
     return np.array(x if library_of(x).name == "jax" else np.from_dlpack(x, device="cpu"))

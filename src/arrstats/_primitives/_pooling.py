@@ -13,7 +13,7 @@ MEANS, SQUARES, PRODUCTS = range(3)
 
 
 def pooled(rows: Rows, codes: Array, centres: Array, order: int) -> Arrays:
-    """By group: the weight, and the weighted sums of deviations and of their squares or products."""
+    """By group: the weight, and weighted sums of deviations and of their squares or products."""
     xp, p = namespace(centres), centres.shape[1]
     sums = pool_rows((*rows, xp.astype(codes, xp.int32, copy=False), centres), centres.dtype, order)
     second = sums[:, 1 + p :] if order else sums[:, :0]

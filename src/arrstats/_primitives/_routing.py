@@ -62,7 +62,7 @@ def cheapest(
 
     `rough` allows a target whose cost is within float32's rounding of the least.
     """
-    arrays = rows.x, rows.index, rows.origin, *targets[:3]
+    arrays: Arrays = rows.x, rows.index, rows.origin, *targets[:3]
     if targets.feature_weights is not None:
         arrays += (targets.feature_weights,)
     elif lists is not None:

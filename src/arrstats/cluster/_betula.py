@@ -7,16 +7,18 @@ from tqdm.auto import tqdm
 
 from arrstats._core._arrays import index_dtype
 from arrstats._core._libraries import namespace
+from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._guards import root
 from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._loops import staged
 from arrstats._primitives._mixtures import posterior
+from arrstats._primitives._routing import route_rows
 from arrstats.cluster._building import build, refitted, shuffled
 from arrstats.cluster._estimator import Clusterer, in_blocks, labels_of
 from arrstats.cluster._heads._base import Model
 from arrstats.cluster._heads._by_leaf import cluster_moments, nearest_leaves
-from arrstats.cluster._input import all_rows, as_matrix, as_weights, beside
+from arrstats.cluster._input import all_rows, as_matrix, as_weights, beside, check_not_traced
 from arrstats.cluster._settings import as_settings
 from arrstats.cluster._state import State
 from arrstats.cluster._stream import Stream
@@ -128,11 +130,12 @@ class Betula(Clusterer):
         nan_policy: str = "raise",
         progress: bool = False,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Summarise and cluster the rows, and set `labels_`."""
         x, features = as_matrix(X), self._note_features(X)
+        check_not_traced(x, "fit")
         settings = as_settings(self.get_params(), x, x.shape[0])
         x, usable = settings.prepared(x)
         xp, weights = namespace(x), settings.aged(as_weights(sample_weight, x, usable))
@@ -170,12 +173,15 @@ class Betula(Clusterer):
         self, X: ArrayLike | None = None, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Take a chunk of rows. The head runs when it is next needed, or now if there is no `X`."""
+        if hasattr(self, "_state") and (X is None or self._state.outdated):
+            if self._state.adopt(self.get_params()):
+                self.__dict__.pop("labels_", None)
         if X is None:
             self._model()
             return self
         if hasattr(self, "_state"):
             self._state.add(self._matrix(X), sample_weight)
-            vars(self).pop("labels_", None)
+            self.__dict__.pop("labels_", None)
             return self
         x, features = as_matrix(X), self._note_features(X)
         settings = as_settings(self.get_params(), x, None)
@@ -185,6 +191,13 @@ class Betula(Clusterer):
         state = State(settings, stream, 0)
         state.add(x, sample_weight)
         self._replace_fit({**features, "_state": state})
+        return self
+
+    def set_params(self, **parameters: Any) -> Self:
+        """They apply from the next `fit` or `partial_fit`. So a stream can try several heads."""
+        super().set_params(**parameters)
+        if hasattr(self, "_state"):
+            self._state.outdated = True
         return self
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -298,6 +311,7 @@ class Betula(Clusterer):
         self.n_features_in_ = arrays["origin"].shape[0]
 
 
+@supports(kernel=route_rows, jit=False, grad=False)
 def fit_predict(
     data: ArrayLike,
     n_clusters: int = 8,
@@ -345,5 +359,8 @@ _ORDERED = [
 def _probabilities(arrays: Arrays) -> Array:
     _, rows, model = arrays
     return in_blocks(
-        lambda some: posterior(model.logits(some), axis=0)[0], rows, math.prod(model.centres.shape)
+        lambda some: posterior(model.logits(some), axis=0)[0],
+        rows,
+        model,
+        math.prod(model.centres.shape),
     )

@@ -19,7 +19,7 @@ from arrstats._primitives._selection import select_pair
 from arrstats.cluster._absorbing import add_rows, clipped
 from arrstats.cluster._index import routed
 from arrstats.cluster._rules import Rules, as_targets, typical_weight
-from arrstats.cluster._shrinking import comfortable, weight_limit
+from arrstats.cluster._shrinking import almost_full, comfortable, weight_limit
 from arrstats.cluster._summary import Summary, compacted, traces, with_seeds
 
 _ROUNDS, _SMALL_SHARE = 6, 0.2
@@ -42,6 +42,7 @@ def insert_by_cost(s: Summary, rows: Rows, rules: Rules, capacity: int) -> Summa
     in_round, scatter = min(-(-capacity // 4), n), traces(s)
     nothing = xp.zeros(min(_ROUNDS * in_round, n), dtype=xp.int32, device=device(rows.x))
     typical, free = typical_weight(rows), comfortable(capacity) - xp.astype(s.n_leaves, xp.int32)
+    free = xp.where(s.n_leaves >= almost_full(capacity), 0 * free, free)
 
     def with_earlier(values: Array, leaves: Array, earlier: Array) -> Array:
         padded = xp.concat([earlier, xp.astype(nothing, earlier.dtype)])

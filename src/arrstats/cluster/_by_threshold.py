@@ -1,7 +1,7 @@
 """Insert rows under a threshold, which no leaf may exceed by taking a row.
 
 In each round a leaf takes the rows that were sent to it in order, until one fails the test against
-the leaf as it then is. If the very first fails, that opens a leaf. The rest wait for the next round.
+the leaf as it then is. If the very first fails, that opens a leaf. The rest wait a round.
 """
 
 from math import inf

@@ -116,8 +116,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _replace_fit(self, attributes: dict[str, Any]) -> None:
         for name in "labels_", "feature_names_in_":
-            vars(self).pop(name, None)
-        vars(self).update(attributes)
+            self.__dict__.pop(name, None)
+        self.__dict__.update(attributes)
 
     def _query(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> tuple[Rows, Any]:
         origin, model = self._model()
@@ -145,9 +145,11 @@ def labels_of(model: Model, rows: Rows, omits: bool = True) -> Array:
     return staged((rows.x, rows, model), _label, omits)
 
 
-def in_blocks(function: Any, rows: Rows, cost: int) -> Array:
+def in_blocks(function: Any, rows: Rows, model: Model, cost: int) -> Array:
     """``function(rows).T`` in the rows' dtype, and NaN for those without weight."""
     xp = namespace(rows.x)
+    if model.centres.shape[0] == 0:  # all is noise
+        return rows.x[:, :0]
 
     def of_rows(places: Array) -> Array:
         some = rows.take(places)
@@ -165,7 +167,10 @@ def _label(arrays: Arrays, omits: bool) -> Array:
 def _transform(arrays: Arrays) -> Array:
     _, rows, model = arrays
     return in_blocks(
-        lambda some: distances_between(model.centres, some.values()), rows, sum(model.centres.shape)
+        lambda some: distances_between(model.centres, some.values()),
+        rows,
+        model,
+        sum(model.centres.shape),
     )
 
 

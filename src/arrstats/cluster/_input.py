@@ -57,6 +57,13 @@ def _is_plain(x: ArrayLike) -> bool:
     )
 
 
+def check_not_traced(x: Array, method: str) -> None:
+    if is_traced(x):
+        raise TypeError(
+            f"{method} changes the estimator, so it cannot be traced. Use cluster.insert."
+        )
+
+
 def usable_rows(x: Array, nan_policy: str) -> Array | None:
     """A mask of the rows without NaN, or None if that is all. Under a trace, of the finite rows."""
     xp = namespace(x)
@@ -72,8 +79,8 @@ def usable_rows(x: Array, nan_policy: str) -> Array | None:
         return None
     if nan_policy == "raise":
         raise ValueError(
-            f"X contains NaN, first in row {int(xp.nonzero(~usable)[0][0])}. Fill the gaps, or with "
-            "Betula pass nan_policy='omit' to leave such rows out."
+            f"X contains NaN, first in row {int(xp.nonzero(~usable)[0][0])}. Fill the gaps, or "
+            "with Betula pass nan_policy='omit' to leave such rows out."
         )
     return usable
 

@@ -21,7 +21,7 @@ _FOR_ORIGIN = 31  # rows
 def insert_batch(
     s: Summary, x: Array, index: Array, weights: Array, rules: Rules, capacity: int
 ) -> Summary:
-    """Insert ``x[index]``. Unless it must be traced, the result has no unused leaves but a lone one."""
+    """Insert ``x[index]``. Only under a trace is the result filled up to `capacity`."""
     return Summary(*staged((x, index, weights, *s), _insert, rules, capacity))
 
 

@@ -18,7 +18,7 @@ from arrstats._primitives._routing import Rows
 from arrstats.cluster._estimator import Clusterer, labels_of
 from arrstats.cluster._heads._base import Model, check_shapes
 from arrstats.cluster._heads._kmeans import Centres, inertia_of
-from arrstats.cluster._input import all_rows, as_matrix, as_weights, usable_rows
+from arrstats.cluster._input import all_rows, as_matrix, as_weights, check_not_traced, usable_rows
 from arrstats.cluster._insertion import origin_among
 from arrstats.cluster._lloyd import converged, seeded
 
@@ -64,6 +64,7 @@ class KMeans(Clusterer):
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         x, features = as_matrix(X), self._note_features(X)
+        check_not_traced(x, "fit")
         xp, weights = namespace(x), as_weights(sample_weight, x, usable_rows(x, "raise"))
         k, n = as_integer(self.n_clusters, "n_clusters", 1), int(xp.count_nonzero(weights))
         if n < k:

@@ -9,6 +9,7 @@ from arrstats._core._arrays import as_floating, index_dtype, require
 from arrstats._core._checks import as_integer
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._memory import check_fits
+from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._host import on_host, to_host
 
@@ -21,6 +22,7 @@ class KMeans1D(NamedTuple):
     inertia: Array
 
 
+@supports(kernel=None, jit=False, grad=False)
 def kmeans_1d(x: ArrayLike, k: int) -> KMeans1D:
     """The `k` clusters of finite values with the least sum of squares. It takes O(k n log n).
 
@@ -77,7 +79,7 @@ def _best_cuts(values: Array, counts: Array, k: int) -> Array:
 
 
 def _moment_tree(values: Array, counts: Array) -> Array:
-    """For the nodes of a segment tree: the count, the sums about the first value, and that value."""
+    """A segment tree of the count, the sums about the first value, and that value."""
     tree = np.zeros((2 << (len(values) - 1).bit_length(), 4))
     level = len(tree) // 2
     tree[level : level + len(values), 0], tree[level : level + len(values), 3] = counts, values

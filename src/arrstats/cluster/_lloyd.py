@@ -1,4 +1,4 @@
-"""k-means++ and Lloyd's iteration, for several restarts at once. Centres are ``(restarts, k, p)``."""
+"""k-means++ and Lloyd's iteration, for many restarts at once. Centres are ``(restarts, k, p)``."""
 
 import math
 from collections.abc import Callable
@@ -66,7 +66,7 @@ def seeded(
 
 
 def sweeper(rows: Rows, restarts: int, k: int) -> Callable[[Array], Arrays]:
-    """A function from centres to the next ones, the given ones' inertia, and the clusters' weights."""
+    """A function from centres to the next ones, their own inertia, and the clusters' weights."""
     xp, n, lists = namespace(rows.x), rows.index.shape[0], None
     if restarts > 1:  # each restart is a cell, with all rows and its own centres
         places, members = (

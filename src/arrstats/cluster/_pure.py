@@ -6,7 +6,10 @@ from arrstats._core._arrays import as_floating, as_parameter, check_same_library
 from arrstats._core._checks import as_integer, check_choice
 from arrstats._core._libraries import namespace
 from arrstats._core._memory import check_fits
+from arrstats._core._support import supports
 from arrstats._core._types import ArrayLike
+from arrstats._primitives._pair_reductions import nearest
+from arrstats._primitives._routing import route_rows
 from arrstats.cluster._input import all_rows, as_matrix, as_weights, usable_rows
 from arrstats.cluster._insertion import insert_batch, merge_summaries
 from arrstats.cluster._rules import as_rules
@@ -35,6 +38,7 @@ def empty_summary(like: ArrayLike, max_leaves: int = 2000, feature: str = "diago
     return blank(like, p, capacity, feature)
 
 
+@supports(kernel=route_rows, grad=False)
 def insert(
     summary: Summary, x: ArrayLike, sample_weight: ArrayLike | None = None, **options: Any
 ) -> Summary:
@@ -70,6 +74,7 @@ def insert(
     )
 
 
+@supports(kernel=nearest, grad=False)
 def merge(a: Summary, b: Summary) -> Summary:
     """The summary of the rows of both, with the capacity of the first."""
     check_same_library(a.weights, b.weights, "b", "a")
@@ -80,6 +85,7 @@ def merge(a: Summary, b: Summary) -> Summary:
     return resized(merge_summaries(a, b, as_rules(p), capacity), capacity)
 
 
+@supports(kernel=None, grad=False)
 def fade(summary: Summary, factor: Any) -> Summary:
     """The summary with all weight multiplied by a factor from 0 to 1, which may be traced."""
     xp = namespace(summary.weights)

@@ -11,7 +11,7 @@ from arrstats._primitives._distances import squares_between
 from arrstats._primitives._loops import staged, take_rows
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows
-from arrstats.cluster._heads._base import Refinable
+from arrstats.cluster._heads._base import Refinable, least_gain
 from arrstats.cluster._heads._kmeans import Centres
 from arrstats.cluster._lloyd import converged
 from arrstats.cluster._summary import Summary, as_rows, traces
@@ -28,7 +28,7 @@ def may_hide_something(leaves: Summary, model: Any) -> bool:
     own, least = xp.argmin(squares, axis=0), xp.min(squares, axis=0)
     if xp.sum(scatter) <= _FINE * xp.vecdot(least, leaves.weights):
         return False
-    if getattr(model, "covariances", leaves.weights).ndim > leaves.scatter.ndim:
+    if hasattr(model, "covariances") and model.covariances.ndim > leaves.scatter.ndim:
         return True
     apart = xp.take(squares_between(model.centres, model.centres), own, axis=1)
     # The distance to a boundary is the difference of squares over twice that of the centres.
@@ -73,7 +73,7 @@ def _settled(model: Refinable, rows: Rows, limit: int) -> tuple[Refinable, float
     for _ in range(limit - 1):
         model, likelihood = swept(model, rows)
         gain, last = likelihood - last, likelihood
-        if not gain > _TOLERANCE:
+        if not gain > max(_TOLERANCE, least_gain(model, rows.index.shape[0])):
             break
     return model, first, last
 

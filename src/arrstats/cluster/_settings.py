@@ -1,4 +1,4 @@
-"""The parameters of `Betula`, checked. They are fixed by `fit` or by the first `partial_fit`."""
+"""The parameters of `Betula`, checked."""
 
 import math
 from typing import Any, NamedTuple
@@ -34,7 +34,7 @@ _MOST_LEAVES = 1 << 24
 
 class Settings(NamedTuple):
     given: dict[str, Any]
-    """The parameters, with the budget resolved."""
+    """The parameters as they were passed."""
     rules: Rules
     options: Options
     feature: str
@@ -73,8 +73,10 @@ class Settings(NamedTuple):
             )
 
 
-def as_settings(given: dict[str, Any], x: Array, rows: int | None) -> Settings:
-    """`rows` is their number, if it is known."""
+def as_settings(
+    given: dict[str, Any], x: Array, rows: int | None, capacity: int | None = None
+) -> Settings:
+    """`rows` is their number, if it is known. `capacity` is that of a summary that exists."""
     p, method, refine = x.shape[1], given["method"], given["refine"]
     check_choice(given["feature"], "feature", FEATURES)
     check_choice(method, "method", HEADS)
@@ -100,7 +102,7 @@ def as_settings(given: dict[str, Any], x: Array, rows: int | None) -> Settings:
         rules.seed,
         *sizes,
     )
-    capacity = _capacity(given, x, rows)
+    capacity = capacity or _capacity(given, x, rows)
     n_clusters = as_integer(given["n_clusters"], "n_clusters", 0)
     if HEADS[method].fewest is not None and n_clusters > capacity:
         raise ValueError(
@@ -109,7 +111,7 @@ def as_settings(given: dict[str, Any], x: Array, rows: int | None) -> Settings:
     if not 0 < as_real(given["decay"], "decay") <= 1:
         raise ValueError(f"decay must be greater than 0 and at most 1, got {given['decay']}.")
     return Settings(
-        given | {"max_leaves": capacity, "memory_budget_mb": None},
+        given,
         rules,
         options,
         given["feature"],
@@ -135,7 +137,8 @@ def _capacity(given: dict[str, Any], x: Array, rows: int | None) -> int:
         capacity = as_positive(given["memory_budget_mb"], "memory_budget_mb") * 2**20 // leaf - 1
         if capacity < 1:
             raise ValueError(
-                f"memory_budget_mb must hold two leaves of {leaf} bytes, got {given['memory_budget_mb']}."
+                f"memory_budget_mb must hold two leaves of {leaf} bytes, "
+                f"got {given['memory_budget_mb']}."
             )
     elif capacity < 1:
         if rows is None:

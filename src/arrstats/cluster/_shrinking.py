@@ -22,6 +22,11 @@ def comfortable(capacity: int) -> int:
     return capacity - capacity // 6
 
 
+def almost_full(capacity: int) -> int:
+    """The leaves from which on a row no longer opens one just because there is room."""
+    return capacity - capacity // 4
+
+
 def weight_limit(weights: Array, rules: Rules, capacity: int) -> Array:
     """The most that `balance` lets a leaf weigh."""
     xp, total = namespace(weights), namespace(weights).sum(weights)
@@ -71,8 +76,8 @@ def _merge_cheapest(s: Summary, rules: Rules, capacity: int) -> Summary:
     threshold = s.threshold
     if rules.absorb not in GATES:
         scatter, apart = traces(s), s.offsets - take_rows(s.offsets, targets)
-        pairs = ((v, xp.take(v, targets)) for v in (s.weights, scatter))
+        weights, scatters = ((v, xp.take(v, targets)) for v in (s.weights, scatter))
         threshold = xp.maximum(
-            threshold, xp.max(xp.where(moves, gap(rules.absorb, *pairs, apart), 0.0))
+            threshold, xp.max(xp.where(moves, gap(rules.absorb, weights, scatters, apart), 0.0))
         )
     return move_leaves(s, xp.where(moves, targets, -1))._replace(threshold=threshold)

@@ -16,7 +16,7 @@ from arrstats._primitives._loops import map_range, needed, put_needed, repeat_un
 def sketched(
     factors: Array, codes: Array, rows_at: Callable[[Array], Array], extra: Array | None = None
 ) -> Array:
-    """Take ``rows_at(places)`` into the factors that their codes name, with `extra` rows for each."""
+    """Take ``rows_at(places)`` into the factors that their codes name, with `extra` for each."""
     xp, (count, height, p), n = namespace(factors), factors.shape, codes.shape[0]
     order = order_by_code((codes,), count)
     bounds = xp.astype(group_starts(xp.take(codes, order), count), xp.int32)

@@ -1,12 +1,13 @@
 """What a fitted `Betula` holds. The leaves and the model are made when first asked for."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from arrstats._core._checks import as_integer
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._loops import outside_any_trace
@@ -26,6 +27,8 @@ class State:
     stream: Stream
     rows: int
     steps: int = 0
+    outdated: bool = False
+    """Whether the estimator's parameters have been set since `settings` were taken."""
     _leaves: Summary | None = None
     _model: Any = None
 
@@ -41,6 +44,23 @@ class State:
             count, weights = int(namespace(x).count_nonzero(weights)), settings.aged(weights) * 1
         stream.add(x, weights, settings.fading(x.shape[0]))
         self.stream, self.rows, self._leaves, self._model = stream, self.rows + count, None, None
+
+    def adopt(self, parameters: dict[str, Any]) -> bool:
+        """Go on under these parameters, and say whether they differ."""
+        old = self.settings
+        changed = [name for name, value in parameters.items() if value != old.given[name]]
+        for name in set(changed) & {"feature", "max_leaves", "memory_budget_mb", "normalize"}:
+            raise ValueError(
+                f"{name} cannot change within a stream. Call fit, or start a new Betula."
+            )
+        if changed:
+            self.settings = as_settings(
+                parameters, self.stream.summary.origin[None, :], None, old.capacity
+            )
+            self.stream = replace(self.stream, rules=self.settings.rules, room=0)
+            self._leaves = self._model = None
+        self.outdated = False
+        return bool(changed)
 
     def leaves(self) -> Summary:
         if self._leaves is None:
@@ -79,7 +99,7 @@ class State:
             return head.fit(leaves, range(0), options)
         if wanted > count:
             warnings.warn(
-                f"The rows form only {count} distinct leaves, and so that many clusters, not {wanted}.",
+                f"The rows form only {count} distinct leaves, too few for {wanted} clusters.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
@@ -95,7 +115,7 @@ class State:
             )
         if not wanted and model.centres.shape[0] == settings.most_clusters:
             warnings.warn(
-                f"The best number of clusters is the most that was tried, {most}. Raise auto_k_max.",
+                f"The best number is the most that was tried, {most}. Raise auto_k_max.",
                 stacklevel=2,
             )
         return model, steps
@@ -104,6 +124,7 @@ class State:
         stream = self.stream
         facts = {
             "settings": self.settings.given,
+            "capacity": self.settings.capacity,
             "rows": self.rows,
             "seen": stream.seen,
             "fading": stream.fading,
@@ -122,7 +143,12 @@ class State:
             *(arrays.get(name) if name == "factors" else arrays[name] for name in Summary._fields)
         )
         (count, p), fading = summary.offsets.shape, float(facts["fading"])
-        settings = as_settings(facts["settings"], summary.origin[None, :], count)
+        settings = as_settings(
+            facts["settings"],
+            summary.origin[None, :],
+            None,
+            as_integer(facts["capacity"], "capacity", count),
+        )
         check_like(summary, blank(summary.origin, p, count, settings.feature))
         stream = Stream(
             summary, settings.rules, settings.capacity, int(facts["seen"]), fading=fading
@@ -132,7 +158,7 @@ class State:
             if rows.shape != (len(weights), p) or weights.ndim != 1:
                 raise ValueError("its waiting rows have the wrong shape")
             stream.chunks, stream.waiting = [(rows, weights, fading)], len(rows)
-        state = cls(settings, stream, int(facts["rows"]), int(facts["steps"]))
+        state = cls(settings, stream, int(facts["rows"]), int(facts["steps"]), outdated=True)
         if "model_centres" in arrays:
             kind: Any = HEADS[settings.method].model
             state._model = kind(*(arrays[f"model_{name}"] for name in kind._fields))
@@ -142,5 +168,5 @@ class State:
 
 def check_like(summary: Summary, expected: Summary) -> None:
     for name, value, other in zip(Summary._fields, summary, expected, strict=True):
-        if np.shape(value) != np.shape(other) or (value is None) != (other is None):
+        if getattr(value, "shape", None) != getattr(other, "shape", None):
             raise ValueError(f"its {name} have the wrong shape")

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 from array_api_compat import device
 
 from arrstats._core._arrays import widest_float
-from arrstats._core._libraries import is_traced, namespace
+from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._routing import Rows
-from arrstats.cluster._input import beside
+from arrstats.cluster._input import beside, check_not_traced
 from arrstats.cluster._insertion import insert_batch
 from arrstats.cluster._rules import Rules
+from arrstats.cluster._shrinking import almost_full
 from arrstats.cluster._summary import Summary, scaled
 
 _GROWTH, _LARGEST_BATCH = 64, 1 << 20
@@ -24,9 +25,11 @@ def next_batch(s: Summary, seen: int, rules: Rules, capacity: int, largest: int)
     """Batches grow with the rows so far, since each costs some passes over the leaves."""
     if rules.threshold and not s.rebuilds:
         return _GATED_ROWS
-    growth = (
-        _GROWTH if rules.huber_k is None and rules.balance is None else 1
-    )  # they act on the leaves so far
+    # Clipping and balancing go by the leaves so far, and free leaves make every row a candidate.
+    settled = (
+        rules.huber_k is None and rules.balance is None and s.n_leaves >= almost_full(capacity)
+    )
+    growth = _GROWTH if settled else 2
     return min(
         max(growth * seen, 2 * capacity if rules.huber_k is None else 64),
         max(largest, 2 * capacity),
@@ -98,16 +101,13 @@ class Stream:
         self.chunks, self.room = [(rows, weights, 0.0) for rows, weights in rest], 0
 
     def current(self) -> Summary:
-        """The summary with the waiting rows too. The stream goes on as if this had not been asked."""
+        """The summary with the waiting rows too. The stream itself does not change."""
         s = self._faded(self.fading)
         return self._insert(s, *self.waiting_rows()) if self.chunks else s
 
     def beside(self, x: Array) -> "Stream":
         """This stream, in the library and on the device of `x`."""
-        if is_traced(x):
-            raise TypeError(
-                "partial_fit changes the estimator, so it cannot be traced. Use cluster.insert."
-            )
+        check_not_traced(x, "partial_fit")
         like = self.summary.weights
         if (type(x), x.device, widest_float(x)) == (type(like), like.device, like.dtype):
             return self

@@ -19,7 +19,7 @@ _SKETCH_ROWS = 32
 
 
 class Summary(NamedTuple):
-    """Leaves in arrays of a fixed length, and so a JAX pytree. Unused ones come last, with weight 0.
+    """Leaves in arrays of a fixed length: a JAX pytree. Unused ones come last, with weight 0.
 
     Attributes
     ----------

@@ -24,6 +24,10 @@ class Model(Protocol):
     @property
     def centres(self) -> Array: ...
 
+    @staticmethod
+    def axes() -> tuple[str, ...]:
+        """A letter for each axis of each array. p stands for the features."""
+
     def label(self, rows: Rows) -> Array:
         """An int32 cluster for each row, or -1 for noise."""
 
@@ -53,10 +57,15 @@ class Head(NamedTuple):
     """The least number of clusters that it tries by itself. None if it takes no such number."""
 
 
+def least_gain(model: Refinable, rows: Any) -> Any:
+    """The log-likelihood for each row that is worth a step: little beside what chance would fit."""
+    return 0.005 * model.size() / rows
+
+
 def check_shapes(model: Any, p: int) -> None:
-    """Kernels trust shapes, so those from a file are checked. `AXES` names each array's axes."""
+    """Kernels trust shapes, so those from a file are checked."""
     lengths = {"p": p}
-    for name, axes, array in zip(model._fields, model.AXES, model, strict=True):
+    for name, axes, array in zip(model._fields, model.axes(), model, strict=True):
         expected = tuple(map(lengths.setdefault, axes, array.shape))
         if array.ndim != len(axes) or array.shape != expected or array.dtype.kind not in "fi":
             raise ValueError(f"its {name} have the wrong shape or type")

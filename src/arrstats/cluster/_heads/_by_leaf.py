@@ -28,7 +28,10 @@ class LeafLabels(NamedTuple):
     labels: Array
     reaches: Array
     """A row that is farther than this from its leaf is noise."""
-    AXES = "kp", "", "mp", "m", "m"
+
+    @staticmethod
+    def axes() -> tuple[str, ...]:
+        return "kp", "", "mp", "m", "m"
 
     def label(self, rows: Rows) -> Array:
         xp, (squares, leaf) = namespace(self.leaves), nearest_leaves(rows, self.leaves)
@@ -71,6 +74,8 @@ def from_labels(leaves: Summary, labels: Array, reaches: Array | None = None) ->
 def cluster_moments(leaves: Summary, labels: Array, centres: Array) -> Arrays:
     """Each cluster's weight, and its rows' sum of squared distances to its centre."""
     xp = namespace(centres)
+    if centres.shape[0] == 0:
+        return centres[:, 0], centres[:, 0]
     sizes, _, squares = pooled(as_rows(leaves), labels, centres, SQUARES)
     return sizes, xp.sum(squares, axis=1) + reduce_groups(
         (traces(leaves), labels), centres.shape[0], "add"

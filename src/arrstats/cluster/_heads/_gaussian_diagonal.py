@@ -16,7 +16,9 @@ from arrstats.cluster._summary import Summary, as_rows, diagonals
 
 
 class DiagonalMixture(Mixture):
-    AXES = "k", "kp", "kp", "p"
+    @staticmethod
+    def axes() -> tuple[str, ...]:
+        return "k", "kp", "kp", "p"
 
     @staticmethod
     def from_variances(variances: Array) -> Array:

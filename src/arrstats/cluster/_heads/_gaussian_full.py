@@ -20,7 +20,9 @@ _LEAST_BLOCK = 512  # rows
 
 
 class FullMixture(Mixture):
-    AXES = "k", "kp", "kpp", "p"
+    @staticmethod
+    def axes() -> tuple[str, ...]:
+        return "k", "kp", "kpp", "p"
 
     @staticmethod
     def from_variances(variances: Array) -> Array:

@@ -59,7 +59,7 @@ def _fit(leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
 def _select(
     firsts: Array, seconds: Array, lengths: Array, weights: Array, cores: Array, least: float
 ) -> tuple[Array, Array]:
-    """Each leaf's cluster by excess of mass, and the distance at which that cluster parts from others.
+    """Each leaf's cluster by excess of mass, and the distance at which that parts from others.
 
     Nodes below the number of leaves are leaves. The others are merges, by ascending length.
     """

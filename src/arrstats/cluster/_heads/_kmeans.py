@@ -1,5 +1,6 @@
 """k-means of the leaves, whose scatter only adds a constant to the inertia."""
 
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,10 @@ class Centres(NamedTuple):
     centres: Array
     variance: Array
     """Within clusters, for each feature on average."""
-    AXES = "kp", ""
+
+    @staticmethod
+    def axes() -> tuple[str, ...]:
+        return "kp", ""
 
     def label(self, rows: Rows) -> Array:
         return cheapest(rows, as_centres(self.centres))[1]
@@ -47,7 +51,10 @@ class Centres(NamedTuple):
 
 
 def inertia_of(rows: Rows, centres: Array) -> Array:
-    xp, costs = namespace(centres), cheapest(rows, as_centres(centres))[0]
+    xp = namespace(centres)
+    if centres.shape[0] == 0:  # all is noise
+        return xp.sum(rows.weights) * inf
+    costs = cheapest(rows, as_centres(centres))[0]
     return xp.vecdot(xp.where(rows.weights > 0, costs, 0.0), rows.weights)
 
 
@@ -114,7 +121,9 @@ def _fit(leaves: Summary, k: int, options: Options) -> Arrays:
     centres, inertia = _best(centres, inertia)
     if k > 2 and options.max_iter > _FIRST_SWEEPS:
         centres, inertia = repeat_until(
-            (centres, inertia), lambda state: _swapped(leaves, *state, limit=options.max_iter), k
+            (centres, inertia),
+            lambda state: _swapped(leaves, state[0], state[1], options.max_iter),
+            k,
         )
     total = xp.sum(leaves.weights)
     variance, shares = inertia[0] / (p * total), sweeper(as_rows(leaves), 1, k)(centres)[2] / total

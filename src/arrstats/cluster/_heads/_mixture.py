@@ -13,12 +13,12 @@ from arrstats._core._types import Array, Arrays
 from arrstats._primitives._loops import repeat_until, take_rows
 from arrstats._primitives._pooling import SQUARES, pooled
 from arrstats._primitives._routing import Rows, cheapest
-from arrstats.cluster._heads._base import Options
+from arrstats.cluster._heads._base import Options, least_gain
 from arrstats.cluster._heads._kmeans import restarted, settled
 from arrstats.cluster._lloyd import as_centres
 from arrstats.cluster._summary import Summary, as_rows, diagonals
 
-_RESTARTS, _LLOYD_SWEEPS, _FIRST_STEPS, _TOLERANCE = 4, 20, 4, 1e-4
+_RESTARTS, _LLOYD_SWEEPS, _FIRST_STEPS = 4, 20, 12
 _LEAST_FLOOR, _GREATEST_FLOOR = 1e-6, 0.5  # of the variance within clusters
 
 
@@ -34,7 +34,7 @@ class Mixture(Parameters):
     """A subclass supplies the density: the rest of `Refinable`, `leaf_logits` and the next two."""
 
     def moments(self, rows: Rows, leaves: Summary | None) -> Arrays:
-        """By component: the weight, the sums of deviations and of squares; and the log-likelihood."""
+        """By component: weight, sums of deviations and of squares. Then the log-likelihood."""
         raise NotImplementedError
 
     @staticmethod
@@ -57,7 +57,7 @@ class Mixture(Parameters):
         )
 
     def each(self, function: Any) -> Any:
-        return type(self)(*(function(a) for a in self[:3]), self.floor)
+        return self._make([*map(function, self[:3]), self.floor])
 
     def step(self, rows: Rows, leaves: Summary | None) -> tuple[Any, Array]:
         """The next mixtures, and these ones' log-likelihoods for each unit of weight."""
@@ -90,10 +90,14 @@ def fit_mixture(kind: type[Mixture], leaves: Summary, k: int, options: Options) 
     floor = scale * xp.clip(doubt, _LEAST_FLOOR, _GREATEST_FLOOR)
     mixtures = kind(centres, centres, centres, floor).around(centres)
 
+    tolerance = least_gain(
+        mixtures.each(lambda a: a[0, ...]), xp.sum(leaves.weights) / options.row_weight
+    )
+
     def improved(mixtures: Any, limit: int) -> Arrays:
         def step(state: Arrays) -> tuple[Arrays, Array]:
             better, likelihood = state[1].step(rows, leaves)
-            return (likelihood, better, state[2] + 1), xp.all(likelihood - state[0] < _TOLERANCE)
+            return (likelihood, better, state[2] + 1), xp.all(likelihood - state[0] < tolerance)
 
         start = xp.full_like(mixtures.proportions[:, 0], -inf)
         return tuple(
