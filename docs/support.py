@@ -17,7 +17,7 @@ Where there is no kernel, it runs its array-API reference on the array's own dev
 under `grad`, on a mesh, on a GPU or TPU, and on a version or system that the
 [bridge](extending.md#the-jax-bridge) is not tested on.
 
-Only `cluster.kmeans_1d` moves its input to the host. The `ward` and `hdbscan` heads move the leaves.
+Only `cluster.kmeans_1d` moves its input to the host. The `ward` and `hdbscan` heads, their leaves.
 
 `python docs/support.py` prints this page, and the tests check each entry.
 

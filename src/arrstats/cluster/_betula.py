@@ -173,9 +173,9 @@ class Betula(Clusterer):
         self, X: ArrayLike | None = None, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Take a chunk of rows. The head runs when it is next needed, or now if there is no `X`."""
-        if hasattr(self, "_state") and (X is None or self._state.outdated):
-            if self._state.adopt(self.get_params()):
-                self.__dict__.pop("labels_", None)
+        may_differ = hasattr(self, "_state") and (X is None or self._state.outdated)
+        if may_differ and self._state.adopt(self.get_params()):
+            self.__dict__.pop("labels_", None)
         if X is None:
             self._model()
             return self

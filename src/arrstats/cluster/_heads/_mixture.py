@@ -57,7 +57,8 @@ class Mixture(Parameters):
         )
 
     def each(self, function: Any) -> Any:
-        return self._make([*map(function, self[:3]), self.floor])
+        proportions, centres, covariances = map(function, self[:3])
+        return type(self)(proportions, centres, covariances, self.floor)
 
     def step(self, rows: Rows, leaves: Summary | None) -> tuple[Any, Array]:
         """The next mixtures, and these ones' log-likelihoods for each unit of weight."""
