@@ -19,13 +19,13 @@ from arrstats_numba._distance_tiles import (
     make_room,
     panel_width,
 )
-from arrstats_numba._lanes import LANES, element, load, put, store, widen
+from arrstats_numba._lanes import LANES, add_lanes, element, load, put, store, widen
 from arrstats_numba._launch import Plan
 from arrstats_numba._products import PANEL_BYTES, PRODUCT_ROWS, multiply
 from arrstats_numba._row_lanes import entry, given_lists, no_lists, prefetch_row, run_of_cell
 
 _COLUMNS = PANEL_BYTES // 4
-_LIMIT, _CLOSE = 1e15, 1e-4
+_LIMIT, _TINY, _CLOSE = 1e15, 1e-30, 1e-5
 
 
 def plan(shapes: tuple[Shape, ...], choices: float, result: DType) -> Plan:
@@ -66,7 +66,7 @@ def build(listed: bool) -> Callable[..., None]:
                         picks[i] = index[entry(order, top + i)]
                     load_strip(room, x, picks, 0, count, True)
                     _search(room, terms, count, columns, best, x, index, order, top + STRIP, end)
-                    _keep_best(arrays[:6], room, best, order, top, count, costs, choices)
+                    _keep_best(arrays[:6], room, best, order, top, count, columns, costs, choices)
             first = stop
 
     return choose_roughly
@@ -120,12 +120,12 @@ def _keep_best(
     order: Any,
     top: int,
     rows: int,
+    columns: int,
     costs: Array,
     choices: Array,
 ) -> None:
-    """A cost that the product cannot resolve, or that clipping has lowered, is summed again."""
-    x, _, origin, points, scales, biases = arrays
-    p = x.shape[1]
+    """A cost that the product cannot resolve, or that clipping has lowered, is sought again."""
+    biases = arrays[5]
     for i in range(rows):
         least, column = inf, 0.0
         for at in range(i * LANES, (i + 1) * LANES):
@@ -139,13 +139,33 @@ def _keep_best(
             entry(order, top + i),
             room.strip.lengths[i],
         )
-        if least < inf and not _CLOSE * length < least - biases[target] < 1e-3 * _LIMIT**2:
-            square, row = 0.0, room.strip.rows[i] * p
-            for k in range(p):
-                square += (
-                    element(x, row + k) - element(origin, k) - element(points, target * p + k)
-                ) ** 2
-            least = square * scales[target] + biases[target]
+        resolved = _CLOSE * length + _TINY < least - biases[target] < 1e-3 * _LIMIT**2
+        if least < inf and not resolved:
+            least, target = _exactly(arrays, room, room.strip.rows[i], target, columns)
         if least < element(costs, place):
             put(costs, place, least)
             put(choices, place, target)
+
+
+@helper
+def _exactly(
+    arrays: Arrays, room: Room, row: int, likeliest: int, columns: int
+) -> tuple[float, int]:
+    x, _, origin, points, scales, biases = arrays
+    p, least, best = x.shape[1], inf, likeliest
+    for j in range(-1, columns):
+        target = room.panel.rows[j] if j >= 0 else likeliest
+        squares, square = widen(0.0), 0.0
+        for k in range(0, p - LANES + 1, LANES):
+            gaps = widen(load(x, row * p + k)) - load(origin, k) - load(points, target * p + k)
+            squares = squares + gaps * gaps
+        for k in range(p // LANES * LANES, p):
+            square += (
+                element(x, row * p + k) - element(origin, k) - element(points, target * p + k)
+            ) ** 2
+        cost = (add_lanes(squares) + square) * scales[target] + biases[target]
+        if cost < least:
+            least, best = cost, target
+        if least == 0:
+            break
+    return least, best

@@ -218,3 +218,30 @@ def test_hdbscan_equals_scikit_learns_on_single_rows(min_samples, least):
     # Edges of one length, which core distances make, may be taken in either order.
     assert adjusted_rand(desired, model.labels_) > (0.99 if min_samples > 1 else 1 - 1e-12)
     assert model.cluster_sizes_.min() >= least
+
+
+@central
+def test_refining_on_a_sample_keeps_a_cluster_that_is_not_in_it(method):
+    x = blobs(400_000, 8, 4, 5)[0]
+    x[:3] += 2000
+    labels = cluster.fit_predict(x, 5, method=method)
+    assert (labels == labels[0]).nonzero()[0].tolist() == [0, 1, 2]
+
+
+def test_faded_rows_are_no_evidence_for_more_clusters():
+    model, x = Betula(0, decay=0.7, max_leaves=500, auto_k_max=6), blobs(60_000, 2, 2, 0.5)[0]
+    for chunk in np.split(x, 600):
+        model.partial_fit(chunk)
+    assert model.n_clusters_ == 2
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_many_features_beyond_the_range_of_float32(unit):
+    x, truth = blobs(9000, 30, 4)
+    model = Betula(method="hdbscan", max_leaves=400).fit(x * unit)
+    assert adjusted_rand(truth, model.labels_) > 0.99 and model.microcluster_radii_.max() < 7 * unit
+
+
+def test_heaps_of_copies_are_dense():
+    x = np.random.default_rng(0).integers(2, size=(5000, 2))
+    assert adjusted_rand(x @ [1, 2], cluster.fit_predict(x, method="hdbscan")) == 1

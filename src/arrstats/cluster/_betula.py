@@ -49,8 +49,8 @@ class Betula(Clusterer):
     n_init : int, optional
         Restarts. The default is 8 for "kmeans" and 4 for mixtures.
     min_samples, min_cluster_size : float, optional
-        For "hdbscan", in weight. The first defaults to ten average leaves, as does "auto", and the
-        second to the greater of that and `min_samples`.
+        For "hdbscan", in weight. The first defaults to "auto": ten average leaves, and at most a
+        tenth of all. The second defaults to the greater of that and `min_samples`.
     seed : int, default: 0
     distance : {"ward", "euclidean", "manhattan", "average"}, optional
         How a row chooses its leaf. The default is "ward", which suits many features best.
@@ -159,7 +159,12 @@ class Betula(Clusterer):
             rows, given = (some._replace(origin=summary.origin) for some in (rows, given))
             for _ in range(settings.leaf_refit):
                 summary = refitted(summary, rows)
-            state = State(settings, Stream(summary, settings.rules, settings.capacity, n), n)
+            state = State(
+                settings,
+                Stream(summary, settings.rules, settings.capacity, n),
+                n,
+                settings.observations(n, x.shape[0]),
+            )
             state.refine(rows)
             labels = labels_of(
                 state.model(),
@@ -188,7 +193,7 @@ class Betula(Clusterer):
         stream = Stream(
             blank(x, x.shape[1], 1, settings.feature), settings.rules, settings.capacity
         )
-        state = State(settings, stream, 0)
+        state = State(settings, stream, 0, 0.0)
         state.add(x, sample_weight)
         self._replace_fit({**features, "_state": state})
         return self

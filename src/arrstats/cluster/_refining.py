@@ -8,6 +8,7 @@ from array_api_compat import device
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
+from arrstats._primitives._groups import reduce_groups
 from arrstats._primitives._loops import staged, take_rows
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows
@@ -17,6 +18,7 @@ from arrstats.cluster._lloyd import converged
 from arrstats.cluster._summary import Summary, as_rows, traces
 
 _FINE, _FEW, _RADII = 0.02, 0.005, 2  # shares of the scatter and of the weight; a leaf's reach
+_ENOUGH = 20  # rows of a cluster, in a sample
 _MOSTLY_NOISE, _RESTARTS, _STILL = 0.95, 3, 3e-3
 _SAMPLE, _ROWS_FOR_PARAMETER, _TOLERANCE = 1 << 14, 8, 1e-4
 
@@ -47,9 +49,7 @@ def refined(model: Refinable, leaves: Summary, rows: Rows, limit: int) -> Refina
     """Sweep a sample until it settles, and if that gains more than chance would, all rows once."""
     n = rows.index.shape[0]
     step = max(n // max(_SAMPLE, _ROWS_FOR_PARAMETER * model.size()), 1)
-    sample = rows._replace(index=rows.index[::step], weights=rows.weights[::step])
-    if not namespace(rows.x).any(sample.weights > 0):
-        step, sample = 1, rows
+    sample = _sample(model, leaves, rows, step)
     better, first, last = _settled(model, sample, limit)
     xp, p = namespace(rows.x), rows.x.shape[1]
     total, sums, squares = pooled(
@@ -64,6 +64,23 @@ def refined(model: Refinable, leaves: Summary, rows: Rows, limit: int) -> Refina
     if step == 1:
         return better
     return swept(better, rows)[0] if last - first > model.size() * step / n else model
+
+
+def _sample(model: Refinable, leaves: Summary, rows: Rows, step: int) -> Rows:
+    """Every `step`-th row, and all of any cluster that those would miss, and so give up."""
+    xp, k = namespace(rows.x), model.centres.shape[0]
+    if step == 1:
+        return rows
+    weights = rows.weights[::step]
+    sizes = reduce_groups((leaves.weights, model.label(as_rows(leaves))), k, "add")
+    scarce = sizes * xp.astype(xp.count_nonzero(weights), sizes.dtype) < _ENOUGH * xp.sum(sizes)
+    if not xp.any(scarce):
+        return rows._replace(index=rows.index[::step], weights=weights)
+    regular = xp.arange(rows.index.shape[0], device=device(rows.x)) % step == 0
+    factors = xp.where(
+        xp.take(scarce, model.label(rows)), 1.0, step * xp.astype(regular, sizes.dtype)
+    )
+    return rows._replace(weights=rows.weights * factors).take(xp.nonzero(factors)[0])
 
 
 def _settled(model: Refinable, rows: Rows, limit: int) -> tuple[Refinable, float, float]:

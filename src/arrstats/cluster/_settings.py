@@ -62,6 +62,13 @@ class Settings(NamedTuple):
         ages = xp.arange(weights.shape[0] - 1, -1, -1, dtype=weights.dtype, device=device(weights))
         return weights * 0.5 ** (ages / self.half_life)
 
+    def observations(self, counted: int, rows: int) -> float:
+        """What `counted` of so many successive rows amount to, once they have aged."""
+        if self.half_life is None:
+            return counted
+        rate = math.log(2) / self.half_life
+        return counted / rows * math.expm1(-rate * rows) / math.expm1(-rate)
+
     def fading(self, rows: int) -> float:
         """The logarithm of the factor by which a chunk fades all before it."""
         return math.log(self.decay) - rows * math.log(2) / (self.half_life or math.inf)

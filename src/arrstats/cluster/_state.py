@@ -1,5 +1,6 @@
 """What a fitted `Betula` holds. The leaves and the model are made when first asked for."""
 
+import math
 import warnings
 from dataclasses import dataclass, replace
 from typing import Any
@@ -26,6 +27,8 @@ class State:
     settings: Settings
     stream: Stream
     rows: int
+    observations: float
+    """The rows, faded as their weights are."""
     steps: int = 0
     outdated: bool = False
     """Whether the estimator's parameters have been set since `settings` were taken."""
@@ -42,7 +45,10 @@ class State:
         if sample_weight is not None or usable is not None or settings.half_life is not None:
             weights = as_weights(sample_weight, x, usable)
             count, weights = int(namespace(x).count_nonzero(weights)), settings.aged(weights) * 1
-        stream.add(x, weights, settings.fading(x.shape[0]))
+        fading = settings.fading(x.shape[0])
+        stream.add(x, weights, fading)
+        self.observations *= math.exp(fading)
+        self.observations += settings.observations(count, x.shape[0])
         self.stream, self.rows, self._leaves, self._model = stream, self.rows + count, None, None
 
     def adopt(self, parameters: dict[str, Any]) -> bool:
@@ -93,7 +99,9 @@ class State:
         if count == 0:
             raise ValueError("There are no rows to cluster: all were left out, or have no weight.")
         # Weights that sum to less than the rows are shares, not counts.
-        row_weight = min(float(namespace(leaves.weights).sum(leaves.weights)) / self.rows, 1.0)
+        row_weight = min(
+            float(namespace(leaves.weights).sum(leaves.weights)) / self.observations, 1.0
+        )
         options = settings.options._replace(row_weight=row_weight)
         if head.fewest is None:
             return head.fit(leaves, range(0), options)
@@ -126,6 +134,7 @@ class State:
             "settings": self.settings.given,
             "capacity": self.settings.capacity,
             "rows": self.rows,
+            "observations": self.observations,
             "seen": stream.seen,
             "fading": stream.fading,
             "steps": self.steps,
@@ -158,7 +167,14 @@ class State:
             if rows.shape != (len(weights), p) or weights.ndim != 1:
                 raise ValueError("its waiting rows have the wrong shape")
             stream.chunks, stream.waiting = [(rows, weights, fading)], len(rows)
-        state = cls(settings, stream, int(facts["rows"]), int(facts["steps"]), outdated=True)
+        state = cls(
+            settings,
+            stream,
+            int(facts["rows"]),
+            float(facts["observations"]),
+            int(facts["steps"]),
+            outdated=True,
+        )
         if "model_centres" in arrays:
             kind: Any = HEADS[settings.method].model
             state._model = kind(*(arrays[f"model_{name}"] for name in kind._fields))

@@ -75,7 +75,7 @@ class Stream:
             self.waiting, self.fading = waiting, fading
             return
         s, seen, start = self._faded(fading), self.seen, 0
-        first = self._size(s, seen) - self.waiting
+        first = max(self.room - self.waiting, 0)
         weights = (
             xp.ones(x.shape[0], dtype=s.weights.dtype, device=device(x))
             if weights is None

@@ -16,7 +16,7 @@ from arrstats.cluster._heads._base import Head, Options
 from arrstats.cluster._heads._by_leaf import LeafLabels, from_labels
 from arrstats.cluster._summary import Summary
 
-_LEAVES = 10  # of average weight, in the default neighbourhood
+_LEAVES, _GREATEST_SHARE = 10, 0.1  # in the default neighbourhood: average leaves, and of all
 _RADII = 4  # within which a row always belongs to its leaf
 
 
@@ -45,12 +45,13 @@ def core_distances(leaves: Summary, min_samples: float) -> Array:
 
 def _fit(leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
     weights = to_host(leaves.weights).astype(float)
-    min_samples = options.min_samples or _LEAVES * float(weights.mean())
+    usual = float(weights.sum()) * min(_LEAVES / len(weights), _GREATEST_SHARE)
+    min_samples = options.min_samples or usual
     cores = core_distances(leaves, min_samples)
     lengths, parents = map(to_host, spanning_tree((leaves.offsets, cores), cores.dtype))
     order = np.argsort(lengths, stable=True)[:-1]  # the root has no edge
     edges = order, parents[order].astype(np.int64), lengths[order].astype(float)
-    least = options.min_cluster_size or max(min_samples, _LEAVES * float(weights.mean()))
+    least = options.min_cluster_size or max(min_samples, usual)
     labels, births = _select(*edges, weights, to_host(cores).astype(float), float(least))
     return from_labels(leaves, labels, np.maximum(births, _RADII * to_host(leaves.radii))), 1
 
