@@ -13,6 +13,7 @@ import arrstats
 from tests.routes import ROUTES, has_gpu
 
 jax.config.update("jax_num_cpu_devices", 2)  # for meshes
+jax.config.update("jax_disable_most_optimizations", True)  # compiling is most of the tests' time
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
