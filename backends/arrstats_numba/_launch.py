@@ -71,7 +71,7 @@ def stage_of(part: int) -> tuple[int, int]:
     return part >> STAGE_BITS, part & ((1 << STAGE_BITS) - 1)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=512)
 def prepare(planner: Planner, inputs: tuple[Spec, ...], *static: Any) -> Launch:
     shapes = tuple(shape for shape, _ in inputs)
     build, variant, scalars, parts, results, workspace = planner(shapes, inputs[0][1], *static)

@@ -245,3 +245,9 @@ def test_many_features_beyond_the_range_of_float32(unit):
 def test_heaps_of_copies_are_dense():
     x = np.random.default_rng(0).integers(2, size=(5000, 2))
     assert adjusted_rand(x @ [1, 2], cluster.fit_predict(x, method="hdbscan")) == 1
+
+
+def test_a_mixture_does_not_stay_in_a_local_optimum_of_k_means():
+    x, truth = blobs(100_000, 54, 12, 14, seed=2)
+    desired = adjusted_rand(truth, cluster.fit_predict(x, 12, method="kmeans", seed=2))
+    assert adjusted_rand(truth, cluster.fit_predict(x, 12, seed=2)) > desired - 0.02

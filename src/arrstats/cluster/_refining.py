@@ -12,7 +12,8 @@ from arrstats._primitives._groups import reduce_groups
 from arrstats._primitives._loops import staged, take_rows
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows
-from arrstats.cluster._heads._base import Refinable, least_gain
+from arrstats.cluster._heads._base import Options, Refinable, least_gain
+from arrstats.cluster._heads._kmeans import HEAD as KMEANS
 from arrstats.cluster._heads._kmeans import Centres
 from arrstats.cluster._lloyd import converged
 from arrstats.cluster._summary import Summary, as_rows, traces
@@ -45,12 +46,18 @@ def swept(model: Any, rows: Rows) -> tuple[Any, float]:
     return better, float(likelihood)
 
 
-def refined(model: Refinable, leaves: Summary, rows: Rows, limit: int) -> Refinable:
+def refined(model: Refinable, leaves: Summary, rows: Rows, options: Options) -> Refinable:
     """Sweep a sample until it settles, and if that gains more than chance would, all rows once."""
-    n = rows.index.shape[0]
+    n, k, limit = rows.index.shape[0], model.centres.shape[0], options.max_iter
     step = max(n // max(_SAMPLE, _ROWS_FOR_PARAMETER * model.size()), 1)
     sample = _sample(model, leaves, rows, step)
-    better, first, last = _settled(model, sample, limit)
+    better, first = swept(model, sample)
+    if not isinstance(model, Centres):
+        # On coarse leaves a mixture may fit how wide they are, instead of where. k-means cannot.
+        rival = model.around(KMEANS.fit(leaves, range(k, k + 1), options)[0].centres)
+        tried = (swept(start, sample) for start in (better, swept(rival, sample)[0]))
+        better = max(tried, key=lambda found: found[1])[0]
+    better, last = _settled(better, sample, limit)
     xp, p = namespace(rows.x), rows.x.shape[1]
     total, sums, squares = pooled(
         as_rows(leaves), 0 * as_rows(leaves).index, 0 * leaves.offsets[:1, :], SQUARES
@@ -59,7 +66,7 @@ def refined(model: Refinable, leaves: Summary, rows: Rows, limit: int) -> Refina
     # Where clusters explain little of the variance, each leaf mixes several, and may mislead.
     if swept(Centres(better.centres, variance), sample)[0].variance > _MOSTLY_NOISE * variance:
         centres = staged((sample.x, sample, better.centres), _restarted, limit)
-        other, _, likelihood = _settled(model.around(centres), sample, limit)
+        other, likelihood = _settled(model.around(centres), sample, limit)
         better, last = (other, likelihood) if likelihood > last else (better, last)
     if step == 1:
         return better
@@ -83,16 +90,15 @@ def _sample(model: Refinable, leaves: Summary, rows: Rows, step: int) -> Rows:
     return rows._replace(weights=rows.weights * factors).take(xp.nonzero(factors)[0])
 
 
-def _settled(model: Refinable, rows: Rows, limit: int) -> tuple[Refinable, float, float]:
-    """Also the log-likelihoods before and after."""
-    model, first = swept(model, rows)
-    last = first
+def _settled(model: Refinable, rows: Rows, limit: int) -> tuple[Refinable, float]:
+    """Also its log-likelihood."""
+    model, last = swept(model, rows)
     for _ in range(limit - 1):
         model, likelihood = swept(model, rows)
         gain, last = likelihood - last, likelihood
         if not gain > max(_TOLERANCE, least_gain(model, rows.index.shape[0])):
             break
-    return model, first, last
+    return model, last
 
 
 def _restarted(arrays: Arrays, limit: int) -> Array:

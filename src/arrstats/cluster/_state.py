@@ -89,7 +89,7 @@ class State:
             for _ in range(settings.refine):
                 model = swept(model, rows)[0]
         elif may_hide_something(leaves, model):
-            model = refined(model, leaves, rows, settings.options.max_iter)
+            model = refined(model, leaves, rows, settings.options)
         self._model = model
 
     def _fit_head(self) -> tuple[Any, int]:

@@ -86,6 +86,14 @@ def settled(leaves: Summary, centres: Array, limit: int) -> Arrays:
     return centres, inertia + scatter, steps
 
 
+def polished(leaves: Summary, centres: Array, inertia: Array, limit: int) -> Arrays:
+    """The best of some settled restarts, with centres moved for as long as that gains."""
+    k, best = centres.shape[1], _best(centres, inertia)
+    if k <= 2 or limit <= _FIRST_SWEEPS:
+        return best
+    return tuple(repeat_until(best, lambda state: _swapped(leaves, state[0], state[1], limit), k))
+
+
 def _best(centres: Array, inertia: Array) -> Arrays:
     best = namespace(inertia).argmin(inertia, keepdims=True)
     return take_rows(centres, best), take_rows(inertia, best)
@@ -118,13 +126,7 @@ def _fit(leaves: Summary, k: int, options: Options) -> Arrays:
             leaves, take_rows(centres, promising), options.max_iter - _FIRST_SWEEPS
         )
         steps = steps + more
-    centres, inertia = _best(centres, inertia)
-    if k > 2 and options.max_iter > _FIRST_SWEEPS:
-        centres, inertia = repeat_until(
-            (centres, inertia),
-            lambda state: _swapped(leaves, state[0], state[1], options.max_iter),
-            k,
-        )
+    centres, inertia = polished(leaves, centres, inertia, options.max_iter)
     total = xp.sum(leaves.weights)
     variance, shares = inertia[0] / (p * total), sweeper(as_rows(leaves), 1, k)(centres)[2] / total
     entropy = -xp.sum(shares * xp.log(xp.where(shares > 0, shares, 1.0)))

@@ -14,7 +14,7 @@ from arrstats._primitives._loops import repeat_until, take_rows
 from arrstats._primitives._pooling import SQUARES, pooled
 from arrstats._primitives._routing import Rows, cheapest
 from arrstats.cluster._heads._base import Options, least_gain
-from arrstats.cluster._heads._kmeans import restarted, settled
+from arrstats.cluster._heads._kmeans import polished, restarted, settled
 from arrstats.cluster._lloyd import as_centres
 from arrstats.cluster._summary import Summary, as_rows, diagonals
 
@@ -84,7 +84,10 @@ def fit_mixture(kind: type[Mixture], leaves: Summary, k: int, options: Options) 
     centres, inertia, _ = restarted(leaves, k, options, 2 * restarts, sharpness)
     within = _within(leaves, take_rows(centres, xp.argmin(inertia, keepdims=True))[0, ...])
     centres = take_rows(centres, xp.argsort(xp.where(sharp, -1.0, inertia))[:restarts])
-    centres = settled(leaves, centres, min(_LLOYD_SWEEPS, options.max_iter))[0]
+    sweeps = min(_LLOYD_SWEEPS, options.max_iter)
+    centres, inertia, _ = settled(leaves, centres, sweeps)
+    # EM rarely leaves a local optimum, so the last start becomes the best that k-means can find.
+    centres = xp.concat([centres[:-1, ...], polished(leaves, centres, inertia, sweeps)[0]])
     # A feature that seldom varies must not make its rare values look impossible.
     scale = xp.maximum(within, xp.sort(within)[(within.shape[0] - 1) // 2])
     doubt = k * within.shape[0] * options.row_weight / xp.sum(leaves.weights)
