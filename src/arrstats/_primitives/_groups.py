@@ -40,6 +40,12 @@ def order_by_code(codes: Arrays, count: int) -> Array:
     return xp.astype(xp.argsort(xp.clip(codes[0], -1, count), stable=True), xp.int32)
 
 
+def trues_first(mask: Array) -> Array:
+    """The int32 places where a vector is true, and then the others, each in their order."""
+    xp = namespace(mask)
+    return order_by_code((xp.astype(~mask, xp.int32),), 2)
+
+
 @primitive
 def group_moments(arrays: Arrays, dtype: DType) -> Array:
     """Sums over each group of rows ``(x, codes, centres, offsets)``: ``(groups, 2 * p + 1)``.

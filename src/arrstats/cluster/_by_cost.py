@@ -12,7 +12,7 @@ from array_api_compat import device
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._hashing import mixed
-from arrstats._primitives._groups import order_by_code, reduce_groups
+from arrstats._primitives._groups import reduce_groups, trues_first
 from arrstats._primitives._loops import either, needed, put_needed, repeat_until, room_for
 from arrstats._primitives._routing import Lists, Rows, Targets, cheapest
 from arrstats._primitives._selection import select_pair
@@ -104,7 +104,7 @@ def _lowest(keys: Array, most: Array, room: int) -> Arrays:
     last = select_pair((keys[None, :], xp.astype(xp.reshape(most - 1, (1, 1)), keys.dtype)))[0, 0]
     chosen = (keys <= last) & (keys < inf)
     count = xp.minimum(xp.astype(xp.count_nonzero(chosen), xp.int32), most)
-    return order_by_code((xp.astype(~chosen, xp.int32),), 2)[: room_for(count, room)], count
+    return trues_first(chosen)[: room_for(count, room)], count
 
 
 def _with_new_leaves(

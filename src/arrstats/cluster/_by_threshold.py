@@ -10,7 +10,12 @@ from array_api_compat import device
 
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._groups import in_former_order, order_by_code, running_by_group
+from arrstats._primitives._groups import (
+    in_former_order,
+    order_by_code,
+    running_by_group,
+    trues_first,
+)
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import needed, put_needed, repeat_until, room_for, take_rows
 from arrstats._primitives._routing import Rows
@@ -52,7 +57,7 @@ def insert_by_threshold(
         first = xp.concat([real[:1], leaves[1:] != leaves[:-1]]) & real
         opens, seeds = fails & first, min(length, n)
         numbers = xp.cumulative_sum(xp.astype(opens, xp.int32), dtype=xp.int32)
-        picks = order_by_code((xp.astype(~opens, xp.int32),), 2)[: room_for(numbers[-1], seeds)]
+        picks = trues_first(opens)[: room_for(numbers[-1], seeds)]
         s = with_seeds(s, xp.where(xp.take(opens, picks)[:, None], some.take(picks).values(), 0.0))
         codes = xp.where(opens, length + numbers - 1, xp.where(real & ~stopped, leaves, -1))
         s = compacted(add_rows(s, some, codes))

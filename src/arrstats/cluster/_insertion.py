@@ -5,7 +5,7 @@ from math import nan
 from arrstats._core._arrays import as_wide
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._groups import order_by_code
+from arrstats._primitives._groups import trues_first
 from arrstats._primitives._loops import either, needed, staged, take_rows
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._selection import select_pair
@@ -32,7 +32,7 @@ def merge_summaries(a: Summary, b: Summary, rules: Rules, capacity: int) -> Summ
 def origin_among(x: Array, index: Array, weights: Array) -> Array:
     """The medians of the first rows that count, or zeros."""
     xp = namespace(x)
-    first = order_by_code((xp.astype(weights <= 0, xp.int32),), 2)[:_FOR_ORIGIN]
+    first = trues_first(weights > 0)[:_FOR_ORIGIN]
     real = xp.take(weights, first) > 0
     columns = xp.where(real, as_wide(take_rows(x, xp.take(index, first))).T, nan)
     middle = xp.floor(xp.sum(xp.astype(real, columns.dtype)) / 2)

@@ -10,7 +10,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array
 from arrstats._primitives._formulas._guards import root
 from arrstats._primitives._formulas._metrics import share
-from arrstats._primitives._groups import order_by_code
+from arrstats._primitives._groups import trues_first
 from arrstats._primitives._loops import take_rows
 from arrstats._primitives._routing import Rows
 
@@ -130,7 +130,7 @@ def compacted(s: Summary) -> Summary:
     xp, used = namespace(s.weights), s.weights > 0
     if not is_traced(used) and xp.all(used):
         return s
-    order = order_by_code((xp.astype(~used, xp.int32),), 2)
+    order = trues_first(used)
     return taken(s, order if is_traced(used) else order[: max(int(s.n_leaves), 1)])
 
 
