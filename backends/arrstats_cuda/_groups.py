@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
+from arrstats._primitives._pooling import table_width
 from arrstats_cuda._atomics import atomic_add
 from arrstats_cuda._blocks import SHARED_BYTES, Blocks
 from arrstats_cuda._casts import float64, int32, int64, uint64
@@ -36,7 +37,7 @@ def group_moments(gpu: Any, arrays: Arrays, dtype: DType) -> Array:
 
 def pool_rows(gpu: Any, arrays: Arrays, dtype: DType, order: int) -> Array:
     count, p = arrays[5].shape
-    shape = count, 1 + p + (0, p, p * p)[order]
+    shape = count, table_width(p, order)
     return _reduce(gpu, build_pool, order, arrays, (len(arrays[1]), *shape, p), shape, dtype, dtype)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
-from arrstats._primitives._pooling import pool_rows
+from arrstats._primitives._pooling import pool_rows, table_width
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element, load, put, store, widen
 from arrstats_numba._launch import Plan, cpu_kernel, stage_of
@@ -19,7 +19,7 @@ _AT_ONCE, _AHEAD = 2048, 8  # rows
 @cpu_kernel(pool_rows, batched=False)
 def plan(shapes: tuple[Shape, ...], dtype: DType, result: DType, order: int) -> Plan:
     (n,), (count, p) = shapes[1], shapes[5]
-    width = 1 + p + (0, p, p * p)[order]
+    width = table_width(p, order)
     slices = min(count * width // _IN_CACHE, count, 16) // 2 * 2
     if slices > 1:
         return Plan(

@@ -24,12 +24,17 @@ def pooled(rows: Rows, codes: Array, centres: Array, order: int) -> Arrays:
     )
 
 
+def table_width(p: int, order: int) -> int:
+    """The columns of `pool_rows`."""
+    return 1 + p + (0, p, p * p)[order]
+
+
 @primitive
 def pool_rows(arrays: Arrays, dtype: DType, order: int) -> Array:
     """`pooled`, of its flattened arguments and as one table."""
     rows, codes, centres = Rows(*arrays[:4]), arrays[4], arrays[5]
     xp, (count, p) = namespace(codes), centres.shape
-    width = 1 + p + (0, p, p * p)[order]
+    width = table_width(p, order)
 
     def add_rows(state: Arrays, places: Array, fresh: Array) -> tuple[Arrays, None]:
         some, own = rows.take(places), xp.take(codes, places)
