@@ -17,7 +17,16 @@ rows = []
 for suite in (
     ["sliding_gpu", "distance_gpu", "scores_gpu"]
     if options.gpu
-    else ["startup", "memory", "sliding_cpu", "distance_cpu", "scores_cpu", "cluster_cpu"]
+    else [
+        "startup",
+        "memory",
+        "sliding_cpu",
+        "distance_cpu",
+        "scores_cpu",
+        "cluster_cpu",
+        "samples_cpu",
+        "drift_cpu",
+    ]
 ):
     for row in import_module(f"bench.{suite}").run(re.compile(options.filter), options.seed):
         print(row, file=sys.stderr, flush=True)

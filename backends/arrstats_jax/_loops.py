@@ -24,6 +24,7 @@ from arrstats._primitives._loops import (
     sum_range,
 )
 from arrstats._primitives._selection import smallest
+from arrstats._primitives._sorting import running_extreme, search_rows
 
 
 @staged.register("jax", always=True)
@@ -126,6 +127,16 @@ def _patched(arrays: Arrays, function: Callable[[Array], Array], cost: int) -> A
 def _smallest(arrays: Arrays, k: int) -> Arrays:
     negated, index = jax.lax.top_k(-arrays[0], k)
     return -negated, index
+
+
+@search_rows.register("jax", always=True)
+def _search_rows(arrays: Arrays, side: str) -> Array:
+    return jax.vmap(functools.partial(jnp.searchsorted, side=side))(*arrays)
+
+
+@running_extreme.register("jax", always=True)
+def _running_extreme(rows: Arrays, operation: str) -> Array:
+    return (jax.lax.cummax if operation == "maximum" else jax.lax.cummin)(rows[0], axis=1)
 
 
 @matrix_product.register("jax", always=True)

@@ -4,7 +4,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from arrstats._core._types import Shape
-from arrstats_numba._compile import helper
+from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES
 
 Triple: TypeAlias = tuple[int, int, int]
@@ -35,6 +35,17 @@ def cut(
     rows = _even(outer, max(size // (length * columns), together), together)
     box = rows, length, columns
     return box, prod(-(-whole // piece) for whole, piece in zip(shape, box, strict=True))
+
+
+def cut_rows(rows: int, cost: float) -> tuple[int, int]:
+    """The rows in a part and the number of parts, if a row takes `cost` nanoseconds."""
+    box, parts = cut((1, rows, 1), cost, 1, lanes=1)
+    return box[1], parts
+
+
+@inlined
+def rows_of(rows: int, length: int, part: int) -> range:
+    return range(part * length, min((part + 1) * length, rows))
 
 
 def _even(total: int, wanted: int, multiple: int) -> int:

@@ -19,7 +19,7 @@ _known_formulas: set[Callable[..., Any]] = set()
 
 
 def helper(function: F) -> F:
-    """Let kernels call this function. It may not allocate, which spares it reference counting."""
+    """Let kernels call this function. It counts no references, so it makes and returns no array."""
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 

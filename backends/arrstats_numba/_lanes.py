@@ -288,12 +288,7 @@ def transpose(typing: Any, source: Any, starts: Any, target: Any, ends: Any) -> 
 @intrinsic
 def add_lanes(typing: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        total = values[0]
-        for half in (4, 2, 1):
-            total = builder.fadd(
-                *(_shuffle(builder, total, [*range(k, k + half)]) for k in (0, half))
-            )
-        return builder.extract_element(total, _INDEX(0))
+        return _halve(builder, values[0], builder.fadd)
 
     return lanes.dtype(lanes), emit
 
@@ -306,3 +301,25 @@ def lane_bits(typing: Any, mask: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), _WORD)
 
     return types.int64(MASK), emit
+
+
+@intrinsic
+def join_lanes(typing: Any, fields: Any, largest: Any) -> Any:
+    """The sum or else the largest of the lanes, for each item of a tuple."""
+    result = types.UniTuple(types.float64, len(fields))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def join(a: Any, b: Any) -> Any:
+            larger = builder.select(builder.fcmp_ordered(">", a, b), a, b)
+            return builder.select(values[1], larger, builder.fadd(a, b))
+
+        items = cgutils.unpack_tuple(builder, values[0])
+        return context.make_tuple(builder, result, [_halve(builder, v, join) for v in items])
+
+    return result(fields, types.boolean), emit
+
+
+def _halve(builder: Any, lanes: Any, join: Callable[[Any, Any], Any]) -> Any:
+    for half in (4, 2, 1):
+        lanes = join(*(_shuffle(builder, lanes, [*range(k, k + half)]) for k in (0, half)))
+    return builder.extract_element(lanes, _INDEX(0))

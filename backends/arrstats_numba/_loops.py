@@ -7,6 +7,7 @@ import numpy as np
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._groups import NEUTRAL, group_starts, order_by_code, reduce_groups
 from arrstats._primitives._loops import block_length, invert_permutations, joined, map_range
+from arrstats._primitives._sorting import running_extreme
 from arrstats_numba._pool import run_parts
 
 
@@ -30,6 +31,11 @@ def _invert_permutations(rows: Arrays) -> Array:
     inverse = np.empty_like(rows[0])
     np.put_along_axis(inverse, rows[0], np.arange(inverse.shape[1]), axis=1)
     return inverse
+
+
+@running_extreme.register("numpy", always=True)
+def _running_extreme(rows: Arrays, operation: str) -> Array:
+    return getattr(np, operation).accumulate(rows[0], axis=1)
 
 
 @reduce_groups.register("numpy")

@@ -17,7 +17,7 @@ from arrstats._primitives._formulas._guards import greatest, least
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._formulas._outliers import count_outliers, distance
 from arrstats_numba import _xp as xp
-from arrstats_numba._argsort import COUNTERS, argsort
+from arrstats_numba._argsort import argsort
 from arrstats_numba._bits import count_bits, select_bit
 from arrstats_numba._boxes import Triple, cut, find_box
 from arrstats_numba._compile import inlined
@@ -69,7 +69,7 @@ def build(statistic: Any) -> Callable[..., None]:
         samples, ordered = np.empty(room), np.empty(room)
         items, ranks = np.empty(room, uint64), np.empty(room, uint64)
         words, groups = np.empty(room // 64 + 1, np.int64), np.empty(room // 4096 + 1, np.int64)
-        counters, cursors = np.empty(COUNTERS, uint32), np.empty(2 * _CURSORS, np.int64)
+        cursors = np.empty(2 * _CURSORS, np.int64)
         calls = np.empty(1, np.int64)
         keys = np.empty(room)
         bits = keys.view(np.int64)
@@ -89,7 +89,7 @@ def build(statistic: Any) -> Callable[..., None]:
                         t = start - window + j
                         samples[j] = x[t] if t >= 0 else nan
                         keys[j] = sortable(xp, samples[j])
-                    argsort(bits, items[:length], ranks[:length], counters)
+                    argsort(bits, items[:length])
                     for rank in range(length):
                         place = uint32(items[rank])
                         ranks[place], ordered[rank] = rank, keys[place]

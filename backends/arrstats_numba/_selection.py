@@ -1,4 +1,4 @@
-"""Quickselect. NumPy's own sort is as fast, but XLA's is thirty times slower."""
+"""Quickselect."""
 
 from collections.abc import Callable
 from math import inf
@@ -10,7 +10,7 @@ from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._selection import select_pair
 from arrstats_numba import _xp as xp
-from arrstats_numba._boxes import Triple, cut, find_box
+from arrstats_numba._boxes import cut_rows, rows_of
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._launch import Plan, cpu_kernel
 
@@ -18,15 +18,15 @@ from arrstats_numba._launch import Plan, cpu_kernel
 @cpu_kernel(select_pair)
 def plan(shapes: tuple[Shape, ...], dtype: DType) -> Plan:
     rows, n = shapes[0]
-    box, parts = cut((1, rows, 1), 3 * n, 1, lanes=1)
-    return Plan(build, (), (box,), parts, (((rows, 2), dtype),))
+    length, parts = cut_rows(rows, 3 * n)
+    return Plan(build, (), (length,), parts, (((rows, 2), dtype),))
 
 
 def build() -> Callable[..., None]:
-    def select_in_rows(arrays: Arrays, box: Triple, out: Array, part: int) -> None:
+    def select_in_rows(arrays: Arrays, length: int, out: Array, part: int) -> None:
         (x, ranks), n = arrays, arrays[0].shape[1]
-        (corner, size), keys = find_box((1, len(x), 1), box, part), np.empty(n)
-        for row in range(corner[1], corner[1] + size[1]):
+        keys = np.empty(n)
+        for row in rows_of(len(x), length, part):
             for i in range(n):
                 keys[i] = sortable(xp, x[row, i])
             split = int(ranks[row, 0]) + 1

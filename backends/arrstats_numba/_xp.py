@@ -1,6 +1,6 @@
 """The namespace that formulas get inside CPU kernels. It serves both lanes and scalars."""
 
-from math import factorial, log
+from math import factorial, log, log1p
 from typing import Any
 
 from llvmlite import ir
@@ -21,6 +21,7 @@ __all__ = [
     "floor",
     "int32",
     "isnan",
+    "log1p",
     "ones_like",
     "sqrt",
     "where",

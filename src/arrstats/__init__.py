@@ -8,25 +8,40 @@ from arrstats._core._config import config
 from arrstats._core._report import show_backends
 
 if TYPE_CHECKING:
-    from arrstats import cluster, density, distance, outliers, sliding, validity
+    from arrstats import (
+        association,
+        cluster,
+        density,
+        describe,
+        distance,
+        divergence,
+        drift,
+        inference,
+        outliers,
+        sliding,
+        validity,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
+    "association",
     "cluster",
     "config",
     "density",
+    "describe",
     "distance",
+    "divergence",
+    "drift",
+    "inference",
     "outliers",
     "show_backends",
     "sliding",
     "validity",
 ]
 
-_TOPICS = ("cluster", "density", "distance", "outliers", "sliding", "validity")
-
 
 def __getattr__(name: str) -> ModuleType:
-    if name in _TOPICS:
+    if name in __all__:
         return import_module(f"arrstats.{name}")
     raise AttributeError(f"module 'arrstats' has no attribute {name!r}")
 

@@ -112,6 +112,11 @@ def is_foreign_array(x: ArrayLike, name: str) -> bool:
     return bool(array_api_compat.is_array_api_obj(x))
 
 
+def is_column_major(x: Array) -> bool:
+    strides = getattr(x, "strides", None)
+    return strides is not None and abs(strides[0]) < abs(strides[-1])
+
+
 def widest_float(like: Array) -> DType:
     """float64, unless the device of `like` has none, as in JAX's 32-bit mode."""
     if type(like) is np.ndarray:

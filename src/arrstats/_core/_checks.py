@@ -40,6 +40,13 @@ def as_positive(value: Any, name: str) -> float:
     return number
 
 
+def as_probability(value: Any, name: str) -> float:
+    number = as_real(value, name)
+    if not 0 < number < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, got {value}.")
+    return number
+
+
 def as_axis(axis: Any, ndim: int) -> int:
     if type(axis) is int and 0 <= axis < ndim:
         return axis

@@ -1,7 +1,9 @@
 """Linear algebra that several topics share."""
 
+from collections.abc import Callable
 from math import inf
 
+import numpy as np
 from array_api_compat import device
 
 from arrstats._core._arrays import require
@@ -72,3 +74,15 @@ def finite_bounds(rows: Array) -> Arrays:
         xp.min(xp.where(finite, rows, inf), axis=-2, keepdims=True),
         xp.max(xp.where(finite, rows, -inf), axis=-2, keepdims=True),
     )
+
+
+def upper_triangle(k: int, offset: int, like: Array) -> tuple[Array, Callable[[Array], Array]]:
+    """The flat indices of a square's upper triangle, from the diagonal `offset` on.
+
+    Also a function that mirrors values for those, on the last axis, into squares.
+    """
+    xp, (i, j) = namespace(like), np.triu_indices(k, offset)
+    places = np.zeros((k, k), np.int64)
+    places[i, j] = places[j, i] = np.arange(len(i))
+    flat, back = (xp.asarray(v, device=device(like)) for v in (i * k + j, places.ravel()))
+    return flat, lambda v: xp.reshape(xp.take(v, back, axis=v.ndim - 1), (*v.shape[:-1], k, k))

@@ -1,15 +1,13 @@
 """Rank correlations of each window."""
 
-import array_api_extra as xpx
-
 from arrstats._core._arrays import widest_float
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._guards import correlation
-from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._formulas._ranks import complete, concordance
 from arrstats._primitives._loops import delayed
+from arrstats._primitives._sorting import rank_balance
 from arrstats._primitives._windows import finished, map_windows
 
 # Pair counts fit int32, and a kernel's O(window ** 2) start stays short enough to interrupt.
@@ -21,16 +19,8 @@ def window_spearman(series: Arrays, window: int, min_count: int) -> Array:
     """Pearson's correlation of the mean ranks within each window."""
     xp = namespace(series[0])
 
-    def centred_ranks(x: Array) -> Array:
-        count = xp.count_nonzero(~xp.isnan(x), axis=1, keepdims=True)
-        values = sortable(xp, x)
-        ordered = xp.sort(values, axis=1)
-        smaller = xpx.searchsorted(ordered, values, side="left", xp=xp)
-        larger = count - xp.minimum(xpx.searchsorted(ordered, values, side="right", xp=xp), count)
-        return xp.astype(xp.where(xp.isnan(x), 0, smaller - larger), widest_float(x))
-
     def of_windows(x: Array, y: Array) -> Array:
-        x, y = centred_ranks(x), centred_ranks(y)
+        x, y = (xp.astype(rank_balance(v), widest_float(v)) for v in (x, y))
         return correlation(xp, *(xp.sum(term, axis=1) for term in (x * y, x * x, y * y)))
 
     result = map_windows(of_windows, complete(xp, *series), window)

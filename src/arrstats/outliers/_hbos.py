@@ -7,7 +7,7 @@ from arrstats._core._checks import as_integer, check_choice
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
-from arrstats._primitives._bins import RULES, bin_index, count_bins
+from arrstats._primitives._bins import RULES, bin_index, count_bins, refuse_traced_rule
 from arrstats._primitives._groups import count_codes, first_copies, tabulate
 from arrstats._primitives._linalg import as_columns
 from arrstats._primitives._loops import map_range, take_rows
@@ -46,10 +46,7 @@ def hbos(
             raise ValueError(f"bins must be at most 2 ** 53, got {bins}.")
         return request.score(_rarity, bins)
     check_choice(bins, "bins", RULES)
-    if is_traced(request.x) or is_traced(request.codes):
-        raise TypeError(
-            f"bins={bins!r} depends on the values, so it cannot be traced. Pass a number."
-        )
+    refuse_traced_rule(bins, request.x, request.codes)
     return request.score(_rarity, bins, traceable=False)
 
 

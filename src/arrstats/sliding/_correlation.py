@@ -9,13 +9,13 @@ from arrstats._core._dispatch import Primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._core._window import WindowLike, as_sizes, largest, smallest, within
 from arrstats._primitives._formulas._comoments import PEARSON
 from arrstats._primitives._formulas._sums import COUNT
 from arrstats._primitives._loops import delayed
+from arrstats._primitives._slide import reduced, slide, stacked
 from arrstats._primitives._window_ranks import LARGEST_WINDOW, window_kendall, window_spearman
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats.sliding._slide import reduced, slide, stacked
-from arrstats.sliding._window import WindowLike, as_sizes, largest, smallest, within
 
 
 @supports(kernel=window_reduce)

@@ -5,15 +5,16 @@ from math import inf, nan
 from arrstats._core._arrays import as_floating, as_floating_pair
 from arrstats._core._checks import as_axis
 from arrstats._core._labels import MISSING, as_codes
-from arrstats._core._libraries import is_traced, namespace
+from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._core._window import WindowLike
+from arrstats._primitives._events import as_events
 from arrstats._primitives._formulas._comoments import GROUP_SHARE
 from arrstats._primitives._formulas._sums import RELATIVE_RISK
 from arrstats._primitives._loops import sum_range
+from arrstats._primitives._slide import reduced, slide
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats.sliding._slide import reduced, slide
-from arrstats.sliding._window import WindowLike
 
 
 @supports(kernel=window_reduce)
@@ -89,8 +90,8 @@ def relative_risk(
     array([nan,  2.,  1., inf])
     """
     x, y = as_floating_pair(x, y)
-    _check_binary(x, "x")
-    _check_binary(y, "y")
+    as_events(x, "x")
+    as_events(y, "y")
     return slide(reduced, (x, y), window, axis, min_count, rate, RELATIVE_RISK)
 
 
@@ -105,11 +106,3 @@ def _between_groups(series: Arrays, window: int, min_count: int, groups: int) ->
 
     total = sum_range((x,), share, groups)
     return xp.where(total > 1, 1.0, total)
-
-
-def _check_binary(events: Array, name: str) -> None:
-    if is_traced(events):
-        return
-    other = (events != 0) & (events != 1) & (events == events)
-    if namespace(events).any(other):
-        raise ValueError(f"{name} must hold only 0, 1 and gaps, got {float(events[other][0])}.")

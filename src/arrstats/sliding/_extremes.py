@@ -8,10 +8,10 @@ from arrstats._core._checks import as_axis
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
+from arrstats._core._window import WindowLike
 from arrstats._primitives._formulas._extremes import EXTENT, MAX, MIN
+from arrstats._primitives._slide import reduced, slide
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats.sliding._slide import reduced, slide
-from arrstats.sliding._window import WindowLike
 
 _FEW_COORDINATES = 8  # NumPy is slow to reduce so short an axis
 

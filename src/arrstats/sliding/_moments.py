@@ -4,11 +4,11 @@ from arrstats._core._arrays import as_floating
 from arrstats._core._checks import as_real
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
+from arrstats._core._window import WindowLike
 from arrstats._primitives._formulas._moments import KURTOSIS, SKEW, STD, VAR, ZSCORE
 from arrstats._primitives._formulas._sums import MEAN, SUM
+from arrstats._primitives._slide import reduced, slide
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats.sliding._slide import reduced, slide
-from arrstats.sliding._window import WindowLike
 
 
 @supports(kernel=window_reduce)

@@ -6,12 +6,12 @@ from arrstats._core._arrays import as_floating
 from arrstats._core._checks import as_real, one_or_many
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._core._window import WindowLike, within
 from arrstats._primitives._formulas import Values, _order
 from arrstats._primitives._mad import as_factors
+from arrstats._primitives._slide import slide, stacked
 from arrstats._primitives._window_order import LARGEST_WINDOW, window_order
 from arrstats._primitives._window_outliers import window_outliers
-from arrstats.sliding._slide import slide, stacked
-from arrstats.sliding._window import WindowLike, within
 
 
 @supports(kernel=window_order)

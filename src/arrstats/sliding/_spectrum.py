@@ -4,14 +4,14 @@ from arrstats._core._arrays import as_floating
 from arrstats._core._checks import as_integer, as_positive, check_choice
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._core._window import WindowLike, as_sizes, smallest
+from arrstats._primitives._slide import slide
 from arrstats._primitives._window_spectrum import (
     LARGEST_PEAK_WINDOW,
     TAPERS,
     window_frequencies,
     window_peak,
 )
-from arrstats.sliding._slide import slide
-from arrstats.sliding._window import WindowLike, as_sizes, smallest
 
 
 @supports(kernel=window_peak, grad=False)

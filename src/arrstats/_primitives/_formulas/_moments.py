@@ -80,6 +80,23 @@ def zscore(xp: Namespace, state: Values, newest: Values, parameters: Values) -> 
 
 
 @formula
+def anchor_of(xp: Namespace, state: Values, newest: Values, parameters: Values) -> Value:
+    return state[1]
+
+
+@formula
+def offset_of(xp: Namespace, state: Values, newest: Values, parameters: Values) -> Value:
+    return ratio(xp, state[2], state[0])
+
+
+@formula
+def spread_of(xp: Namespace, state: Values, newest: Values, parameters: Values) -> Value:
+    """The root of the sum of squared deviations."""
+    count, _, s1, s2 = state
+    return root(xp, ratio(xp, scatter(count, s1, s1, s2), count))
+
+
+@formula
 def shift_shape(state: Values, step: Value) -> Values:
     count, _, s1, s2, s3, s4 = state
     t1, t2 = shift(count, s1, s2, step)
@@ -138,3 +155,9 @@ STD = Reduction(SPREAD, deviation, degree=1)
 ZSCORE = Reduction(SPREAD, zscore)
 SKEW = Reduction(SHAPE, skew)
 KURTOSIS = Reduction(SHAPE, kurtosis)
+
+# Never settled, so the anchor is a sample, which the input's dtype holds exactly.
+_ANCHORED = Summary(SPREAD.empty, push_spread, merge_spreads, degrees=SPREAD.degrees)
+ANCHOR = Reduction(_ANCHORED, anchor_of, degree=1)
+OFFSET = Reduction(_ANCHORED, offset_of, degree=1)
+ROOT_OF_SQUARES = Reduction(SPREAD, spread_of, degree=1)

@@ -20,6 +20,15 @@ def as_sizes(window: WindowLike, rate: float | None) -> Sizes:
     return one_or_many(window, "window", lambda seconds: _in_samples(seconds, per_second))
 
 
+def check_window(window: WindowLike, rate: float | None, fewest: int, purpose: str) -> Sizes:
+    sizes = as_sizes(window, rate)
+    if smallest(sizes) < fewest:
+        raise ValueError(
+            f"window must cover at least {fewest} samples for {purpose}, got {smallest(sizes)}."
+        )
+    return sizes
+
+
 def as_min_count(min_count: int, sizes: Sizes) -> int:
     count = as_integer(min_count, "min_count", 1)
     if count > smallest(sizes):

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 import array_api_extra as xpx
 from array_api_compat import device
 
-from arrstats._core._arrays import nans
+from arrstats._core._arrays import is_column_major, nans
 from arrstats._core._checks import as_axis
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, Shape
+from arrstats._core._window import Sizes, WindowLike, as_min_count, as_sizes
 from arrstats._primitives._formulas import Values
 from arrstats._primitives._formulas._summary import Reduction
 from arrstats._primitives._loops import staged
 from arrstats._primitives._window_reduce import window_reduce
-from arrstats.sliding._window import Sizes, WindowLike, as_min_count, as_sizes
 
 T = TypeVar("T")
 Compute = Callable[..., Array]
@@ -82,7 +82,7 @@ def _each_window(
     if needed > shape[axis] or 0 in shape:
         return nans(shape + extra, x)
     xp = namespace(x)
-    if len(shape) > 1 and _is_column_major(x):  # its transpose needs no copy
+    if len(shape) > 1 and is_column_major(x):  # its transpose needs no copy
         flip = tuple(reversed(range(len(shape))))
         series = tuple([xp.permute_dims(a, flip) for a in series])
         result = _along(series, compute, sizes, flip[axis], needed, options, extra)
@@ -107,8 +107,3 @@ def _along(
     folded = prod(shape[:axis]), shape[axis], prod(shape[axis + 1 :])
     series = tuple([xp.reshape(x, folded) for x in series])
     return xp.reshape(compute(series, window, min_count, *options), shape + extra)
-
-
-def _is_column_major(x: Array) -> bool:
-    strides = getattr(x, "strides", None)
-    return strides is not None and abs(strides[0]) < abs(strides[-1])

@@ -1,0 +1,159 @@
+"""Sort, order, rank and search the rows of a batch."""
+
+from collections.abc import Callable
+from math import nan
+
+import numpy as np
+from numpy import int64, uint32, uint64
+
+from arrstats._core._types import Array, Arrays, DType, Shape
+from arrstats._primitives._formulas._order import sortable
+from arrstats._primitives._sorting import count_below, order_rows, rank_rows, sort_rows
+from arrstats_numba import _xp as xp
+from arrstats_numba._argsort import TIES, argsort
+from arrstats_numba._boxes import cut_rows, rows_of
+from arrstats_numba._compile import helper, inlined
+from arrstats_numba._lanes import LANES, element, put
+from arrstats_numba._launch import Plan, cpu_kernel
+from arrstats_numba._native import sort
+
+_TOGETHER = 4 * LANES  # neighbouring columns, which share cache lines
+
+
+@cpu_kernel(sort_rows)
+def plan_sort(shapes: tuple[Shape, ...], dtype: DType, result: DType) -> Plan:
+    rows, n = shapes[0][0] * shapes[0][2], sum(shape[1] for shape in shapes)
+    length, parts = cut_rows(rows, 5 * n)
+    apart = len(shapes) if 5 * n > 200_000 else 1  # then each sample is a part of its own
+    return Plan(build_sort, (), (length, apart), parts * apart, (((rows, n), result),))
+
+
+def build_sort() -> Callable[..., None]:
+    def sort_samples(samples: Arrays, length: int, apart: int, out: Array, part: int) -> None:
+        rows, offset = rows_of(len(out), length, part // apart), 0
+        for k in range(len(samples)):
+            n = samples[k].shape[1]
+            if apart == 1 or k == part % apart:
+                for first in range(rows.start, rows.stop, _TOGETHER):
+                    count, at = min(_TOGETHER, rows.stop - first), first * out.shape[1] + offset
+                    _gather(samples[k], first, count, out, at, out.shape[1])
+                    for row in range(count):
+                        sort(out, at + row * out.shape[1], n)
+            offset += n
+
+    return sort_samples
+
+
+@helper
+def _gather(x: Array, first: int, count: int, out: Array, at: int, width: int) -> None:
+    """Copy some rows of the batch to a flat index, `width` elements apart."""
+    _, n, inner = x.shape
+    while count:
+        together = min(count, inner - first % inner)
+        start = first // inner * n * inner + first % inner
+        if inner == 1:
+            for t in range(n):
+                put(out, at + t, element(x, start + t))
+        else:
+            for block in range(0, n, LANES):
+                for row in range(together):
+                    for t in range(block, min(block + LANES, n)):
+                        put(out, at + row * width + t, element(x, start + t * inner + row))
+        first, count, at = first + together, count - together, at + together * width
+
+
+@cpu_kernel(order_rows)
+def plan_order(shapes: tuple[Shape, ...], dtype: DType) -> Plan:
+    length, parts = cut_rows(shapes[0][0], 12 * shapes[0][1])
+    return Plan(build_order, (), (length,), parts, ((shapes[0], np.int32),))
+
+
+def build_order() -> Callable[..., None]:
+    def order(arrays: Arrays, length: int, out: Array, part: int) -> None:
+        (x,), n = arrays, out.shape[1]
+        keys, items = np.empty(n), np.empty(n, uint64)
+        for row in rows_of(len(out), length, part):
+            for i in range(n):
+                keys[i] = sortable(xp, x[row, i])
+            argsort(keys.view(int64), items)
+            for i in range(n):
+                out[row, i] = uint32(items[i])
+
+    return order
+
+
+@cpu_kernel(rank_rows, batched=False)
+def plan_ranks(shapes: tuple[Shape, ...], dtype: DType, least: int, result: DType) -> Plan:
+    rows, n = shapes[0][0] * shapes[0][2], shapes[0][1]
+    length, parts = cut_rows(rows, 12 * n)
+    results = ((rows, n), np.int32), ((rows, 3), result)
+    return Plan(build_ranks, (), (least, length), parts, results)
+
+
+def build_ranks() -> Callable[..., None]:
+    def rank(samples: Arrays, least: int, length: int, out: Array, table: Array, part: int) -> None:
+        rows, n = rows_of(len(out), length, part), out.shape[1]
+        keys, items = np.empty(min(_TOGETHER, length) * n), np.empty(n, uint64)
+        bits = keys.view(int64)
+        for first in range(rows.start, rows.stop, _TOGETHER):
+            together = min(_TOGETHER, rows.stop - first)
+            _gather(samples[0], first, together, keys, 0, n)
+            for k in range(together):
+                count = 0
+                for i in range(uint64(k * n), uint64((k + 1) * n)):
+                    count += keys[i] == keys[i]
+                    keys[i] = keys[i] if keys[i] == keys[i] else nan  # whose bits sort last
+                argsort(bits[k * n : (k + 1) * n], items)
+                squares, tied = _balance(items, count, out, first + k)
+                fields = float(count), squares, 1.0 * tied
+                for field in range(3):
+                    table[first + k, field] = fields[field] if count >= least else nan
+
+    return rank
+
+
+@helper
+def _balance(items: Array, count: int, out: Array, row: int) -> tuple[float, bool]:
+    start, squares, tied = 0, 0.0, False
+    while start < count:
+        stop = start + 1
+        while stop < count and items[stop] & TIES:
+            stop += 1
+        balance = start + stop - count
+        for i in range(start, stop):
+            out[row, uint32(items[i])] = balance
+        squares += float(balance) * balance * (stop - start)
+        start, tied = stop, tied | (stop - start > 1)
+    for i in range(count, len(items)):
+        out[row, uint32(items[i])] = len(items)
+    return squares, tied
+
+
+@cpu_kernel(count_below, batched=False)
+def plan_search(shapes: tuple[Shape, ...], dtype: DType, inclusive: bool) -> Plan:
+    (rows, n), cuts = shapes[0], shapes[1][1]
+    length, parts = cut_rows(rows, 1 + 2 * cuts * n.bit_length())
+    return Plan(build_search, (), (int(inclusive), length), parts, (((rows, cuts), np.int32),))
+
+
+def build_search() -> Callable[..., None]:
+    def search(arrays: Arrays, inclusive: int, length: int, out: Array, part: int) -> None:
+        (ordered, cuts), n = arrays, arrays[0].shape[1]
+        for row in rows_of(len(out), length, part):
+            for k in range(out.shape[1]):
+                cut = sortable(xp, cuts[min(row, len(cuts) - 1), k])
+                out[row, k] = bisect(ordered, row * n, n, cut, inclusive > 0)
+
+    return search
+
+
+@inlined
+def bisect(ordered: Array, start: int, count: int, cut: float, inclusive: bool) -> int:
+    """How many of the values from a flat index on lie below a cut. NaN never does."""
+    found = start
+    while count > 0:
+        half = (count + 1) >> 1
+        value = element(ordered, found + half - 1)
+        found += half * ((value < cut) | (inclusive & (value == cut)))
+        count -= half
+    return found - start

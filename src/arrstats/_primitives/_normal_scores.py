@@ -1,0 +1,65 @@
+"""The weights of the Shapiro-Wilk statistic, by Royston's (1995) approximation."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from array_api_compat import device
+
+from arrstats._core._arrays import as_wide
+from arrstats._core._libraries import namespace
+from arrstats._core._types import Array, Arrays
+from arrstats._primitives._formulas._sorted import STRAIGHTNESS
+from arrstats._primitives._samples import as_rows
+from arrstats._primitives._sorted_statistics import statistic_of
+from arrstats._primitives._sorting import valid_count
+from arrstats._primitives._special import constant, normal_quantile
+
+# What the two outermost weights gain, in powers of 1 / sqrt(n).
+_CORRECTIONS = (
+    (0.0, 0.221157, -0.147981, -2.071190, 4.434685, -2.706056),
+    (0.0, 0.042981, -0.293762, -1.752461, 5.682633, -3.582633),
+)
+
+
+def straightness_of(sample: Array, least: int) -> Arrays:
+    """W, ``1 - W`` and the count of an ``(outer, n, inner)`` sample."""
+    xp, n, like = namespace(sample), sample.shape[1], as_wide(sample[:1, :1, 0])
+    if least == n:
+        weights = full_weights(n, like)
+    else:
+        weights = _weights(xp.astype(valid_count(as_rows(sample)), like.dtype), n)
+    return statistic_of((sample,), (least,), STRAIGHTNESS, weights)
+
+
+def full_weights(n: int, like: Array) -> Array:
+    """One row, for samples without gaps."""
+    return constant(_on_host(n), like)
+
+
+def polynomial(coefficients: Sequence[float], x: Array) -> Array:
+    """The constant term comes first."""
+    return functools.reduce(lambda total, c: total * x + c, reversed(coefficients))
+
+
+@functools.lru_cache(maxsize=4)
+def _on_host(n: int) -> Array:
+    with np.errstate(all="ignore"):
+        return _weights(np.full((1, 1), float(n)), n)
+
+
+def _weights(count: Array, n: int) -> Array:
+    """A row of `n` for each in a column of counts. Those past the count are 0."""
+    xp = namespace(count)
+    place = xp.arange(n, dtype=count.dtype, device=device(count))
+    depth = xp.minimum(place, count - 1 - place)
+    scores = -normal_quantile((xp.where(depth < 0, 0.5, (depth + 0.625) / (count + 0.25)),))
+    length = xp.sqrt(xp.sum(scores * scores, axis=1, keepdims=True))
+    outer = [scores / length + polynomial(c, 1 / xp.sqrt(count)) for c in _CORRECTIONS]
+    outer = xp.where(depth == 0, xp.where(count == 3, math.sqrt(0.5), outer[0]), outer[1])
+    is_outer = (depth == 0) | ((depth == 1) & (count > 5))
+    outer, inner = xp.where(is_outer, outer, 0.0), xp.where(is_outer, 0.0, scores)
+    left, squares = (xp.sum(v * v, axis=1, keepdims=True) for v in (outer, inner))
+    inner = inner * xp.sqrt(xp.where(count > 3, (1 - left) / squares, 0.0))
+    return xp.sign(2 * place + 1 - count) * (outer + inner)
