@@ -1,4 +1,4 @@
-"""Tests, effect sizes and divergences on a CPU, against SciPy, scikit-learn, statsmodels and POT."""
+"""Tests, effect sizes and divergences on a CPU, against SciPy and its neighbours."""
 
 import itertools
 import warnings
@@ -135,9 +135,9 @@ TESTS = {
         "labels",
     ),
     "mcnemar": (
-        inference.mcnemar,
+        partial(inference.mcnemar, correction=False),
         "statsmodels",
-        each_column(lambda x, y: mcnemar(table(x, y, 2), exact=False)),
+        each_column(lambda x, y: mcnemar(table(x, y, 2), exact=False, correction=False)),
         2,
         "binary",
     ),
@@ -272,7 +272,8 @@ def compare(case, group, function, peer, run_peer, inputs, target):
         peer, shown = f"{peer} ~", result[:_SOME].T
     with warnings.catch_warnings(action="ignore"):
         theirs = scale * best_time(lambda: run_peer(*some))
-        same = np.allclose(shown, first(run_peer(*some)), rtol=2e-3, atol=1e-3)
+        wide = [x.astype(float) if x.dtype.kind == "f" else x for x in some]  # peers sum in float32
+        same = np.allclose(shown, first(run_peer(*wide)), rtol=1e-5, atol=1e-6)
     allowed = theirs + OVERHEAD if theirs < SMALL else theirs / target
     yield Row(f"numpy {case}", f"numpy {group}", ours, peer, theirs, allowed, same)
     tiny = inputs[0].size < 1000

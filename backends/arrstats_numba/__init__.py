@@ -8,6 +8,7 @@ from arrstats_numba import (  # noqa: F401
     _group_distances,
     _groups,
     _hash_order,
+    _histogram,
     _inversions,
     _isolation,
     _lags,

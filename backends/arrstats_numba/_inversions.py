@@ -6,7 +6,9 @@ import numpy as np
 from numpy import int64, uint32, uint64
 
 from arrstats._core._types import Array, Arrays, DType, Shape
+from arrstats._primitives._formulas._guards import correlation
 from arrstats._primitives._inversions import count_pairs
+from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import cut_rows, rows_of
 from arrstats_numba._compile import helper
 from arrstats_numba._lanes import LANES, element, empty_rows, load, prefetch, store
@@ -21,7 +23,7 @@ _AHEAD = 16  # pairs
 def plan(shapes: tuple[Shape, ...], dtype: DType, result: DType) -> Plan:
     rows, n = shapes[0]
     length, parts = cut_rows(rows, 20 * n)
-    return Plan(build, (), (length,), parts, (((rows, 4), result),))
+    return Plan(build, (), (length,), parts, (((rows, 5), result),))
 
 
 def build() -> Callable[..., None]:
@@ -42,8 +44,9 @@ def build() -> Callable[..., None]:
             for k in range(len(tree)):
                 tree[k] = 0
             fields = _count(keys, valid, tree, ramp)
+            out[row, 0] = correlation(xp, float(fields[0]), float(fields[1]), float(fields[2]))
             for k in range(4):
-                out[row, k] = fields[k]
+                out[row, k + 1] = fields[k]
 
     return count
 
@@ -53,12 +56,14 @@ def _count(keys: Array, valid: int, tree: Array, ramp: Array) -> tuple[int, int,
     """An entry counts the values so far under its later siblings. A leaf adds its own."""
     in_x = in_y = in_either = discordant = x_start = run_start = 0
     for i in range(valid):
-        prefetch(tree, uint32(keys[min(i + _AHEAD, valid - 1)]))
+        upcoming = int64(uint32(keys[min(i + _AHEAD, valid - 1)]))
+        prefetch(tree, upcoming)
+        prefetch(tree, len(keys) + (upcoming >> _BITS))
         change = keys[i] ^ keys[max(i - 1, 0)]
         x_start, run_start = i if change >> uint64(32) else x_start, i if change else run_start
         slot, last, offset = int64(uint32(keys[i])), len(keys) - 1, 0
         lane = slot & (LANES - 1)
-        larger = element(tree, slot + 1) * (lane < LANES - 1)
+        larger = element(tree, slot + (lane < LANES - 1)) * (lane < LANES - 1)
         equal, own = element(tree, slot) - larger, 1
         while True:
             node = offset + slot - lane

@@ -23,7 +23,7 @@ from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element, join_lanes, load, widen
 from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._sorting import bisect
-from arrstats_numba._steps import CHUNK, fold_merged
+from arrstats_numba._steps import CHUNK, fold_merged, next_values, split_at
 
 Sample: TypeAlias = tuple[Array, int, int]
 
@@ -46,7 +46,7 @@ def plan(
 def cost_of(statistic: Statistic, n: int, binning: Binning) -> float:
     """Nanoseconds for `n` values in all."""
     by_bins = (binning[0] or sturges(n)) * (20 + 6 * n.bit_length())
-    return {"sample": 50 + 0.3 * n, "bins": by_bins}.get(statistic.of, 50 + 3 * n)
+    return {"sample": 50 + 0.3 * n, "bins": by_bins}.get(statistic.of, 100 + 2 * n)
 
 
 def room_for(statistic: Statistic, n: int, binning: Binning) -> int:
@@ -169,19 +169,11 @@ def _count_at_quantiles(x: Sample, y: Sample, counts: Array, binning: Binning) -
 
 @inlined
 def _pooled_kth(samples: tuple[Sample, Sample], rank: float) -> float:
-    """Bisect for how many of the values before it are of x."""
-    (x, x_start, nx), (y, y_start, ny) = samples
-    k = min(int(rank), nx + ny - 1)
-    i = max(0, k - ny)
-    count = min(k, nx) - i
-    while count > 0:
-        half = (count + 1) >> 1
-        i += half * (element(x, x_start + i + half - 1) < element(y, y_start + k - i - half))
-        count -= half
-    return min(
-        element(x, x_start + i) if i < nx else inf,
-        element(y, y_start + k - i) if k - i < ny else inf,
-    )
+    x, y = samples
+    k = min(int(rank), x[2] + y[2] - 1)
+    i = split_at(x, y, k)
+    a, b = next_values(x, y, i, k - i)
+    return np.fmin(a, b)
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Sort, order, rank and search the rows of a batch."""
+"""Sort, order and rank the rows of a batch."""
 
 from collections.abc import Callable
 from math import nan
@@ -8,7 +8,7 @@ from numpy import int64, uint32, uint64
 
 from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._formulas._order import sortable
-from arrstats._primitives._sorting import count_below, order_rows, rank_rows, sort_rows
+from arrstats._primitives._sorting import order_rows, rank_rows, sort_rows
 from arrstats_numba import _xp as xp
 from arrstats_numba._argsort import TIES, argsort
 from arrstats_numba._boxes import cut_rows, rows_of
@@ -17,7 +17,7 @@ from arrstats_numba._lanes import LANES, element, put
 from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._native import sort
 
-_TOGETHER = 4 * LANES  # neighbouring columns, which share cache lines
+TOGETHER = 4 * LANES  # neighbouring columns, which share cache lines
 
 
 @cpu_kernel(sort_rows)
@@ -25,27 +25,39 @@ def plan_sort(shapes: tuple[Shape, ...], dtype: DType, result: DType) -> Plan:
     rows, n = shapes[0][0] * shapes[0][2], sum(shape[1] for shape in shapes)
     length, parts = cut_rows(rows, 5 * n)
     apart = len(shapes) if 5 * n > 200_000 else 1  # then each sample is a part of its own
-    return Plan(build_sort, (), (length, apart), parts * apart, (((rows, n), result),))
+    return Plan(
+        build_sort, (dtype != result,), (length, apart), parts * apart, (((rows, n), result),)
+    )
 
 
-def build_sort() -> Callable[..., None]:
+def build_sort(widens: bool) -> Callable[..., None]:
+    """Narrow values sort twice as fast, so they are widened afterwards."""
+
     def sort_samples(samples: Arrays, length: int, apart: int, out: Array, part: int) -> None:
         rows, offset = rows_of(len(out), length, part // apart), 0
         for k in range(len(samples)):
             n = samples[k].shape[1]
             if apart == 1 or k == part % apart:
-                for first in range(rows.start, rows.stop, _TOGETHER):
-                    count, at = min(_TOGETHER, rows.stop - first), first * out.shape[1] + offset
-                    _gather(samples[k], first, count, out, at, out.shape[1])
-                    for row in range(count):
-                        sort(out, at + row * out.shape[1], n)
+                narrow = np.empty(min(TOGETHER, length) * n * widens, samples[k].dtype)
+                for first in range(rows.start, rows.stop, TOGETHER):
+                    count, at = min(TOGETHER, rows.stop - first), first * out.shape[1] + offset
+                    if widens:
+                        gather(samples[k], first, count, narrow, 0, n)
+                        for row in range(count):
+                            sort(narrow, row * n, n)
+                            for i in range(n):
+                                put(out, at + row * out.shape[1] + i, element(narrow, row * n + i))
+                    else:
+                        gather(samples[k], first, count, out, at, out.shape[1])
+                        for row in range(count):
+                            sort(out, at + row * out.shape[1], n)
             offset += n
 
     return sort_samples
 
 
 @helper
-def _gather(x: Array, first: int, count: int, out: Array, at: int, width: int) -> None:
+def gather(x: Array, first: int, count: int, out: Array, at: int, width: int) -> None:
     """Copy some rows of the batch to a flat index, `width` elements apart."""
     _, n, inner = x.shape
     while count:
@@ -93,11 +105,11 @@ def plan_ranks(shapes: tuple[Shape, ...], dtype: DType, least: int, result: DTyp
 def build_ranks() -> Callable[..., None]:
     def rank(samples: Arrays, least: int, length: int, out: Array, table: Array, part: int) -> None:
         rows, n = rows_of(len(out), length, part), out.shape[1]
-        keys, items = np.empty(min(_TOGETHER, length) * n), np.empty(n, uint64)
+        keys, items = np.empty(min(TOGETHER, length) * n), np.empty(n, uint64)
         bits = keys.view(int64)
-        for first in range(rows.start, rows.stop, _TOGETHER):
-            together = min(_TOGETHER, rows.stop - first)
-            _gather(samples[0], first, together, keys, 0, n)
+        for first in range(rows.start, rows.stop, TOGETHER):
+            together = min(TOGETHER, rows.stop - first)
+            gather(samples[0], first, together, keys, 0, n)
             for k in range(together):
                 count = 0
                 for i in range(uint64(k * n), uint64((k + 1) * n)):
@@ -127,24 +139,6 @@ def _balance(items: Array, count: int, out: Array, row: int) -> tuple[float, boo
     for i in range(count, len(items)):
         out[row, uint32(items[i])] = len(items)
     return squares, tied
-
-
-@cpu_kernel(count_below, batched=False)
-def plan_search(shapes: tuple[Shape, ...], dtype: DType, inclusive: bool) -> Plan:
-    (rows, n), cuts = shapes[0], shapes[1][1]
-    length, parts = cut_rows(rows, 1 + 2 * cuts * n.bit_length())
-    return Plan(build_search, (), (int(inclusive), length), parts, (((rows, cuts), np.int32),))
-
-
-def build_search() -> Callable[..., None]:
-    def search(arrays: Arrays, inclusive: int, length: int, out: Array, part: int) -> None:
-        (ordered, cuts), n = arrays, arrays[0].shape[1]
-        for row in rows_of(len(out), length, part):
-            for k in range(out.shape[1]):
-                cut = sortable(xp, cuts[min(row, len(cuts) - 1), k])
-                out[row, k] = bisect(ordered, row * n, n, cut, inclusive > 0)
-
-    return search
 
 
 @inlined

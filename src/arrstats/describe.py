@@ -15,7 +15,7 @@ from arrstats._primitives._categories import count_in_rows, over_labels
 from arrstats._primitives._groups import count_codes
 from arrstats._primitives._loops import staged
 from arrstats._primitives._samples import Counts, as_field, enough, over_samples
-from arrstats._primitives._sorting import count_below, sorted_samples
+from arrstats._primitives._sorting import histogram
 
 __all__ = ["count_in_ranges", "geometric_mean", "top_share"]
 
@@ -58,7 +58,7 @@ def top_share(
     return over_labels(_top_share, {"x": x}, axis, nan_policy, n_clusters, as_integer(n, "n", 1))
 
 
-@supports(kernel=count_below, grad=False)
+@supports(kernel=histogram, grad=False)
 def count_in_ranges(x: ArrayLike, ranges: ArrayLike, *, axis: int = -1) -> Array:
     """How many values of each row lie in each range, its ends included. NaN lies in none.
 
@@ -111,6 +111,7 @@ def _top_share(codes: Arrays, count: int, least: Counts, n: int) -> Array:
 @np.errstate(over="ignore")
 def _count_in_ranges(arrays: Arrays) -> Array:
     (x, ranges), xp = arrays, namespace(arrays[0])
-    ordered, ends = sorted_samples(x), as_wide(xp.astype(ranges, x.dtype)).T
-    counts = count_below((ordered, ends[1:, :]), True) - count_below((ordered, ends[:1, :]), False)
-    return xp.astype(xp.where(ends[:1, :] <= ends[1:, :], counts, 0), index_dtype(x))
+    k, ends = ranges.shape[0], as_wide(xp.astype(ranges, x.dtype)).T
+    below = histogram((x, xp.reshape(ends, (1, -1))), k)
+    counts = xp.where(ends[:1, :] <= ends[1:, :], below[:, k:] - below[:, :k], 0)
+    return xp.astype(counts, index_dtype(x))

@@ -15,6 +15,13 @@ P, Q = [1, 1, 1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 0, 1, 0, 0, 0, 0, 0, 0]
 
 def test_where_simba_is_wrong():
     assert association.kendall([1, 2, 3], [30, 20, 10]).statistic == -1
+    tied = association.kendall([4, 2, 3, 4, 5, 7], [1, 2, 3, 4, 5, 7])
+    assert tied.statistic == pytest.approx(0.6901, abs=1e-4)
+    tied = association.spearman([7, 2, 9, 4, 5, 6, 7, 8, 9], np.arange(9))
+    assert tied.statistic == pytest.approx(0.4370, abs=1e-4)
+    assert association.phi([0, 1, 1, 1], [1, 0, 0, 1]) == pytest.approx(-0.5774, abs=1e-4)
+    x = np.array([2, 4, 7, 3, 7, 35, 8, 9])
+    assert association.cohen_d(x, 2 * x) == pytest.approx(-0.5568, abs=1e-4)
     assert association.d_prime(P, Q) == pytest.approx(1.4983, abs=1e-4)
     assert association.relative_risk(P, [0, 0]) == np.inf
     assert association.phi([0, 0, 1, 1], [0, 1, 0, 1]) == 0

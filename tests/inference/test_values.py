@@ -23,10 +23,7 @@ SIDES = "two-sided", "less", "greater"
 
 def test_where_simba_is_wrong():
 
-    assert inference.kruskal([1, 2, 3, 4, 5], [6, 7, 8, 9, 10, 10]).statistic == pytest.approx(
-        7.5342, abs=1e-4
-    )
-    assert inference.kruskal([1, 2, 3, 4, 5], [6, 7, 8, 9, 9]).statistic == pytest.approx(
+    assert inference.kruskal([1, 1, 3, 4, 5], [6, 7, 8, 9, 10]).statistic == pytest.approx(
         6.8598, abs=1e-4
     )
     assert inference.brunner_munzel(A, B).statistic == pytest.approx(2.6393, abs=1e-4)

@@ -1,12 +1,13 @@
 """Samples of labels of any kind, numbered together and counted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from array_api_compat import device
 
 from arrstats._core._arrays import check_same_library, is_foreign_array, widest_float
+from arrstats._core._checks import as_integer
 from arrstats._core._labels import MISSING, as_host_labels
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
@@ -15,6 +16,8 @@ from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._groups import tabulate
 from arrstats._primitives._samples import Counts, as_rows, check_nan_policy, over_arrays
 from arrstats._primitives._sorting import search_rows, sorted_samples
+
+FEW_CATEGORIES = 64  # among which unused ones cost little
 
 
 def over_labels(
@@ -45,6 +48,10 @@ def number_together(
 
     Traced labels without `n_clusters` stay as they are, and have no number.
     """
+    if n_clusters is not None:
+        n_clusters = as_integer(n_clusters, "n_clusters", 1)
+    if count := _count_if_codes(named.values(), n_clusters or FEW_CATEGORIES):
+        return named, count, widest_float(next(iter(named.values())))
     if any(is_foreign_array(x, name) for name, x in named.items()):
         arrays = [x if is_foreign_array(x, name) else np.asarray(x) for name, x in named.items()]
         for name, x in zip(named, arrays, strict=True):
@@ -78,6 +85,17 @@ def count_in_rows(codes: Arrays, shape: Shape) -> Array:
         first = xp.where(first >= 0, first + starts, MISSING)
     flat = tuple(xp.reshape(x, (-1,)) for x in (first, *other))
     return xp.reshape(tabulate(flat, (rows * shape[0], *shape[1:])), (rows, *shape))
+
+
+def _count_if_codes(labels: Iterable[ArrayLike], most: int) -> int:
+    """The number of codes if the labels are such already, and else 0."""
+    count, dtypes = 0, set()
+    for x in labels:
+        if type(x) is not np.ndarray or x.dtype not in (np.int32, np.int64) or x.size == 0:
+            return 0
+        count = max(count, int(x.view(f"u{x.itemsize}").max()) + 1)  # a negative one is huge
+        dtypes.add(x.dtype)
+    return count if count <= most and len(dtypes) == 1 else 0
 
 
 def _join_on_host(named: dict[str, ArrayLike]) -> tuple[list[Array], Array]:

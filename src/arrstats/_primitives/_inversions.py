@@ -3,13 +3,14 @@
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, DType
+from arrstats._primitives._formulas._guards import correlation
 from arrstats._primitives._loops import scan
 from arrstats._primitives._sorting import places_in, search_rows
 
 
 @primitive
 def count_pairs(balances: Arrays, dtype: DType) -> Array:
-    """Kendall's S, the pairs untied in x and in y, and the discordant ones, in four columns.
+    """Kendall's tau and S, the pairs untied in x and in y, and the discordant ones, in columns.
 
     The two matrices come from `rank_rows`, and have the same gaps.
     """
@@ -39,4 +40,5 @@ def count_pairs(balances: Arrays, dtype: DType) -> Array:
 
     (discordant,), _ = scan((total(0 * x),), add_level, list(range((n - 1).bit_length())))
     in_x, in_y = untied(x), untied(sorted_y)
-    return xp.stack([in_x + in_y - untied(runs) - 2 * discordant, in_x, in_y, discordant], axis=1)
+    s = in_x + in_y - untied(runs) - 2 * discordant
+    return xp.stack([correlation(xp, s, in_x, in_y), s, in_x, in_y, discordant], axis=1)

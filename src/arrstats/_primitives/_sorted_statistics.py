@@ -152,7 +152,7 @@ def _steps(ordered: Array, x: Array, y: Array) -> Arrays:
     """An item for each pooled value, so that the terms of rank sums are small and exact."""
     xp, pooled = namespace(x), sort_matrix(ordered)
     x0, x1, y0, y1 = (
-        count_below.reference((sample, pooled), ties) for sample in (x, y) for ties in (False, True)
+        count_below(sample, pooled, ties) for sample in (x, y) for ties in (False, True)
     )
     valid = pooled == pooled
     of_x = places_in(pooled) < x1 + y0
@@ -194,7 +194,7 @@ def _at_quantiles(ordered: Array, samples: Arrays, counts: list[Array], binning:
     inclusive = is_inclusive(edges, tuple(previous))
 
     def in_bins(x: Array, count: Array) -> Array:
-        below, up_to = (count_below.reference((x, edges[0]), ties) for ties in (False, True))
+        below, up_to = (count_below(x, edges[0], ties) for ties in (False, True))
         below = xp.where(j < bins, xp.where(inclusive, up_to, below), count)
         return xp.astype(between(below, count), ordered.dtype)
 

@@ -50,12 +50,18 @@ def search_rows(arrays: Arrays, side: str) -> Array:
 
 
 @primitive
-def count_below(arrays: Arrays, inclusive: bool) -> Array:
-    """For matrices ``(ordered, cuts)``, the int32 number of a row's values below each of its cuts.
+def histogram(arrays: Arrays, exclusive: int) -> Array:
+    """For ``(sample, cuts)``, the int32 number of each row's values below each of its cuts.
 
-    Between the cuts of two bins, this is a histogram. One row of cuts serves all rows.
+    After the first `exclusive` cuts, equal values count too. One row of cuts serves all rows.
     """
-    ordered, cuts = arrays
+    (x, cuts), xp = arrays, namespace(arrays[0])
+    ordered = sort_matrix(xp.astype(as_rows(x), cuts.dtype))
+    counts = count_below(ordered, cuts, False), count_below(ordered, cuts, True)
+    return xp.where(cuts == cuts, xp.where(places_in(cuts) < exclusive, *counts), 0)
+
+
+def count_below(ordered: Array, cuts: Array, inclusive: bool) -> Array:
     xp = namespace(ordered)
     cuts = xp.broadcast_to(sortable(xp, cuts), (ordered.shape[0], cuts.shape[1]))
     found = search_rows((sortable(xp, ordered), cuts), "right" if inclusive else "left")
@@ -84,7 +90,7 @@ def rank_balance(x: Array) -> Array:
     It is an int32, and 0 for a gap.
     """
     xp, ordered = namespace(x), sort_matrix(x)
-    smaller, not_larger = (count_below.reference((ordered, x), ties) for ties in (False, True))
+    smaller, not_larger = (count_below(ordered, x, ties) for ties in (False, True))
     return xp.where(x == x, smaller + not_larger - xp.astype(valid_count(x), xp.int32), 0)
 
 

@@ -7,9 +7,9 @@ from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._events import as_events, count_table, counts_of
+from arrstats._primitives._formulas._guards import correlation
 from arrstats._primitives._samples import Counts, over_samples
 from arrstats._primitives._special import normal_quantile
-from arrstats.association._correlation import normalised
 
 
 @supports(kernel=None, grad=False)
@@ -94,7 +94,7 @@ def d_prime(
 
 def _phi(samples: Arrays, least: Counts) -> Array:
     a, b, c, d = count_table(samples, least[0])
-    return normalised(a * d - b * c, (a + b) * (c + d), (a + c) * (b + d))
+    return correlation(namespace(a), a * d - b * c, (a + b) * (c + d), (a + c) * (b + d))
 
 
 def _ones_and_zeros(samples: Arrays, least: Counts) -> list[Arrays]:

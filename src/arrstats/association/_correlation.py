@@ -10,7 +10,7 @@ from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._ranks import complete
 from arrstats._primitives._pvalues import check_alternative, t_pvalue
 from arrstats._primitives._sample_moments import sample_correlation
-from arrstats._primitives._samples import Counts, as_field, fields_of, over_samples
+from arrstats._primitives._samples import Counts, fields_of, over_samples
 from arrstats._primitives._sorting import rank_rows, wide_balances
 
 
@@ -65,11 +65,9 @@ def pearson_of(samples: Arrays, least: int) -> Arrays:
 
 
 def spearman_of(samples: Arrays, least: int) -> Arrays:
-    xp, (x, y, of_x, of_y) = namespace(samples[0]), rank_pairs(samples, least)
-    x, y = (wide_balances(v, least) for v in (x, y))
-    r = normalised(as_field(xp.vecdot(x, y)), as_field(xp.vecdot(x, x)), as_field(xp.vecdot(y, y)))
-    r = r + 0 * (of_x[0] + of_y[0])
-    return r, (1 - r) * (1 + r), of_x[0]
+    x, y, of_x, of_y = rank_pairs(samples, least)
+    r, rest, _ = pearson_of(tuple([wide_balances(v, least)[..., None] for v in (x, y)]), 1)
+    return r + 0 * (of_x[0] + of_y[0]), rest, of_x[0]
 
 
 def rank_pairs(samples: Arrays, least: int) -> tuple[Array, Array, Arrays, Arrays]:
@@ -83,12 +81,6 @@ def rank_pairs(samples: Arrays, least: int) -> tuple[Array, Array, Arrays, Array
         fields_of(table[:rows, :]),
         fields_of(table[rows:, :]),
     )
-
-
-def normalised(xy: Array, xx: Array, yy: Array) -> Array:
-    """A correlation, which is exactly 1 if the three sums are equal."""
-    xp = namespace(xy)
-    return xp.maximum(xp.minimum(xy / xx * xp.sqrt(xx / yy), 1.0), -1.0)
 
 
 def _test(

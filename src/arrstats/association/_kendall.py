@@ -19,7 +19,7 @@ from arrstats._primitives._pvalues import (
     symmetric_pvalue,
 )
 from arrstats._primitives._samples import Counts, fields_of, over_samples
-from arrstats.association._correlation import normalised, rank_pairs
+from arrstats.association._correlation import rank_pairs
 
 _EXACT_UP_TO, _MOST_EXACT = 33, 200
 _LAST_FACTORIAL = 180  # beyond, the chance of a nearly perfect order underflows
@@ -68,14 +68,14 @@ def kendall_of(samples: Arrays, least: int) -> Arrays:
     """Tau, z, the count, the discordant pairs, and whether any values tie."""
     xp = namespace(samples[0])
     x, y, (n, x_squares, x_ties), (_, y_squares, y_ties) = rank_pairs(samples, least)
-    s, in_x, in_y, discordant = fields_of(count_pairs((x, y), widest_float(x)))
-    s, ordered_pairs = s + 0 * (x_ties + y_ties), n * (n - 1)
+    tau, s, in_x, in_y, discordant = fields_of(count_pairs((x, y), widest_float(x)))
+    ties, ordered_pairs = x_ties + y_ties, n * (n - 1)
     # Daniels' (1944) variance over all permutations, whose terms do not cancel.
     triples = (
         (x_squares - 2 * in_x) / ordered_pairs * ((y_squares - 2 * in_y) / xp.maximum(n - 2, 1.0))
     )
     z = s / xp.sqrt(triples + 2 * in_x / ordered_pairs * in_y)
-    return normalised(s, in_x, in_y), z, n, discordant, x_ties + y_ties
+    return tau + 0 * ties, z, n, discordant, ties
 
 
 def _test(samples: Arrays, least: Counts, alternative: str, method: str) -> KendallResult:

@@ -1,6 +1,6 @@
 """From two samples and the options for their bins to a divergence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import inf, nan
 from typing import Any, TypeAlias
 
@@ -9,7 +9,7 @@ from array_api_compat import device
 
 from arrstats._core._arrays import as_floating_together, as_parameter, as_wide, require
 from arrstats._core._checks import as_integer, check_choice
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._bins import (
     RULES,
@@ -22,15 +22,15 @@ from arrstats._primitives._bins import (
 )
 from arrstats._primitives._categories import count_in_rows, over_labels
 from arrstats._primitives._formulas._sorted import Statistic
+from arrstats._primitives._linalg import finite_bounds
 from arrstats._primitives._samples import Counts, as_rows, over_samples
 from arrstats._primitives._sorted_statistics import (
     Binning,
     between,
     fold_bins,
-    kth_in_rows,
     statistic_of,
 )
-from arrstats._primitives._sorting import count_below, sorted_samples, valid_count
+from arrstats._primitives._sorting import histogram, sorted_samples
 from arrstats._primitives._special import constant
 
 Bins: TypeAlias = ArrayLike
@@ -114,17 +114,14 @@ def _divergence(
     return xp.where(usable, value, nan)[:, 0]
 
 
-def _of_histograms(counts: Sequence[Array], least: Counts, *measure: Any) -> Array:
-    nx, ny = (namespace(v).sum(v, axis=1, keepdims=True) for v in counts)
-    return _divergence(counts, (nx >= least[0]) & (ny >= least[1]), *measure)
-
-
 def _at_quantiles(samples: Arrays, least: Counts, statistic: Statistic, binning: Binning) -> Array:
     return statistic_of(samples, least, statistic, binning=binning)[0]
 
 
 def _of_categories(codes: Arrays, count: int, least: Counts, *measure: Any) -> Array:
-    return _of_histograms([count_in_rows((v,), (count,)) for v in codes], least, *measure)
+    counts = [count_in_rows((v,), (count,)) for v in codes]
+    nx, ny = (namespace(v).sum(v, axis=1, keepdims=True) for v in counts)
+    return _divergence(counts, (nx >= least[0]) & (ny >= least[1]), *measure)
 
 
 def _of_counts(samples: Arrays, least: Counts, *measure: Any) -> Array:
@@ -143,62 +140,58 @@ def _of_counts(samples: Arrays, least: Counts, *measure: Any) -> Array:
 
 
 def _between_edges(samples: Arrays, least: Counts, edges: Array, *measure: Any) -> Array:
-    xp, edges = namespace(edges), edges[None, :]
-
-    def histogram(x: Array) -> Array:
-        # The last of the bins between edges is closed on both sides.
-        below, last = count_below((x, edges), False), count_below((x, edges[:, -1:]), True)
-        return between(
-            xp.concat([below[:, :-1], last], axis=1) if edges.shape[1] > 1 else below,
-            valid_count(x),
-        )
-
-    value = _of_histograms([histogram(x) for x in _each_sorted(samples)], least, *measure)
+    xp = namespace(edges)
+    # The last of the bins between edges is closed on both sides.
+    value = _at_cuts(samples, least, edges[None, :], max(edges.shape[0] - 1, 1), *measure)
     return xp.where(xp.all(edges == edges), value, nan)
 
 
 def _in_even_bins(samples: Arrays, least: Counts, bins: int | str, *measure: Any) -> Array:
-    xp, (x, y) = namespace(samples[0]), _each_sorted(samples)
-    (x_low, x_high, nx), (y_low, y_high, ny) = _finite_range(x), _finite_range(y)
-    low, high, size = xp.minimum(x_low, y_low), xp.maximum(x_high, y_high), x.shape[1] + y.shape[1]
-    low, high = xp.where(low <= high, low, 0.0), xp.where(low <= high, high, 0.0)
+    xp, size = namespace(samples[0]), sum(x.shape[1] for x in samples)
+    low, high = _finite_range(samples)
+
+    def pooled() -> Array:
+        return as_wide(as_rows(xp.concat(samples, axis=1)))
+
     if isinstance(bins, int):
         counts, most = xp.full_like(low, bins), bins
     elif bins in SIZE_RULES:
-        counts, most = (
-            bins_by_size(as_wide(nx + ny), bins),
-            int(bins_by_size(np.float64(size), bins)),
-        )
+        finite = as_wide(sum(xp.count_nonzero(xp.isfinite(x), axis=1) for x in samples))
+        counts = bins_by_size(xp.reshape(finite, (-1, 1)), bins)
+        most = int(bins_by_size(np.float64(size), bins))
     else:
-        rows = xp.unstack(xp.concat([x, y], axis=1))
-        numbers = [count_bins(row[xp.isfinite(row)], bins) for row in rows]
+        numbers = [count_bins(row[xp.isfinite(row)], bins) for row in xp.unstack(pooled())]
         counts, most = constant(numbers, low)[:, None], int(max(numbers))
     if most <= size:
         index = xp.arange(1, most, dtype=low.dtype, device=device(low))
     else:  # most bins are empty, so only those of the values get an edge
-        index = bin_index(sorted_samples(xp.concat([x, y], axis=1)[..., None]), low, high, counts)
-    inner, edges = (
-        index < counts,
-        xp.where(index > 0, low + index * bin_width(low, high, counts), -inf),
-    )
-
-    def histogram(x: Array) -> Array:
-        count = xp.astype(valid_count(x), xp.int32)
-        below = count_below((x, edges), False) if most > 1 else count[:, :0]
-        return between(xp.where(inner, below, count), count)
-
-    return _of_histograms([histogram(x), histogram(y)], least, *measure)
+        index = bin_index(sorted_samples(pooled()[..., None]), low, high, counts)
+    # The spare edges of a row with fewer bins repeat its last.
+    index = xp.where(index < counts, index, counts - 1)
+    cuts = xp.where(index > 0, low + index * bin_width(low, high, counts), -inf)
+    return _at_cuts(samples, least, cuts, cuts.shape[1], *measure)
 
 
-def _each_sorted(samples: Arrays) -> Arrays:
-    ordered, split = sorted_samples(*samples), samples[0].shape[1]
-    return ordered[:, :split], ordered[:, split:]
+def _at_cuts(samples: Arrays, least: Counts, cuts: Array, exclusive: int, *measure: Any) -> Array:
+    xp = namespace(cuts)
+    end = xp.full((cuts.shape[0], 1), inf, dtype=cuts.dtype, device=device(cuts))
+    below = [histogram((x, xp.concat([cuts, end], axis=1)), exclusive) for x in samples]
+    usable = (below[0][:, -1:] >= least[0]) & (below[1][:, -1:] >= least[1])
+    return _divergence([between(v[:, :-1], v[:, -1:]) for v in below], usable, *measure)
 
 
-def _finite_range(ordered: Array) -> Arrays:
-    """Columns of the least and the greatest finite value, and of their number."""
-    xp = namespace(ordered)
-    start = count_below((ordered, constant([[-inf]], ordered)), True)
-    stop = count_below((ordered, constant([[inf]], ordered)), False)
-    low, high = (kth_in_rows((ordered,), k) for k in (start, stop - 1))
-    return xp.where(start < stop, low, inf), xp.where(start < stop, high, -inf), stop - start
+def _finite_range(samples: Arrays) -> Arrays:
+    """Columns of the least and the greatest finite value of both samples, or of 0."""
+    xp = namespace(samples[0])
+
+    def joined(bounds: Iterable[Arrays]) -> Arrays:
+        (x_low, x_high), (y_low, y_high) = bounds
+        ends = xp.minimum(x_low, y_low), xp.maximum(x_high, y_high)
+        return tuple(xp.reshape(as_wide(end), (-1, 1)) for end in ends)
+
+    if not is_traced(samples[0]):
+        low, high = joined((xp.min(x, axis=1), xp.max(x, axis=1)) for x in samples)
+        if xp.all(high - low < inf):
+            return low, high
+    low, high = joined(map(finite_bounds, samples))
+    return xp.where(low <= high, low, 0.0), xp.where(low <= high, high, 0.0)

@@ -1,6 +1,6 @@
 """Tests of paired outcomes that are 0 or 1."""
 
-from math import nan
+from math import nan, prod
 
 from arrstats._core._arrays import as_floating, widest_float
 from arrstats._core._checks import check_flag
@@ -10,6 +10,7 @@ from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._categories import over_labels
 from arrstats._primitives._events import as_events, count_table, counts_of
+from arrstats._primitives._linalg import as_columns
 from arrstats._primitives._pvalues import at_most_one, chi2_pvalue
 from arrstats._primitives._samples import (
     Counts,
@@ -93,12 +94,15 @@ def cochran_q(x: ArrayLike, *, nan_policy: str = "propagate") -> Result:
     check_nan_policy(nan_policy, {"x": x})
     xp, k, dtype = namespace(x), x.shape[1], widest_float(x)
     ones, zeros, others = as_events(x, "x")
-    complete = xp.all(ones | zeros, axis=1, keepdims=True)
-    totals, successes = (xp.count_nonzero(ones & complete, axis=a) for a in (0, 1))
+    # With the subjects last, no sum runs along a short stretch of memory.
+    flat, shape = (x.shape[0], prod(x.shape[1:])), (*x.shape[1:], x.shape[0])
+    ones, valid = (xp.reshape(as_columns(xp.reshape(v, flat)), shape) for v in (ones, ones | zeros))
+    complete = xp.all(valid, axis=0)
+    totals, successes = (xp.count_nonzero(ones & complete, axis=a) for a in (-1, 0))
     totals = xp.astype(totals - totals[:1, ...], dtype)
     excess = xp.sum((totals - xp.mean(totals, axis=0)) ** 2, axis=0)
-    mixed = xp.sum(xp.astype(successes * (k - successes), dtype), axis=0)
-    usable = (xp.any if nan_policy == "omit" else xp.all)(complete, axis=(0, 1))
+    mixed = xp.sum(xp.astype(successes * (k - successes), dtype), axis=-1)
+    usable = (xp.any if nan_policy == "omit" else xp.all)(complete, axis=-1)
     q = xp.where(
         usable & ~xp.any(others, axis=(0, 1)), k * (k - 1) * excess / xp.maximum(mixed, 1.0), nan
     )

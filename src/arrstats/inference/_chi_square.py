@@ -9,7 +9,7 @@ from arrstats._core._memory import check_fits
 from arrstats._core._results import ResultWithDf
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._categories import count_in_rows, over_labels
+from arrstats._primitives._categories import FEW_CATEGORIES, count_in_rows, over_labels
 from arrstats._primitives._groups import count_codes
 from arrstats._primitives._loops import room_for
 from arrstats._primitives._samples import Counts
@@ -82,4 +82,4 @@ def _test(codes: Arrays, count: int, least: Counts, kind: str) -> ResultWithDf:
 
 
 def _used(codes: Array, count: int) -> int:
-    return room_for(namespace(codes).max(codes) + 1, count)
+    return count if count <= FEW_CATEGORIES else room_for(namespace(codes).max(codes) + 1, count)

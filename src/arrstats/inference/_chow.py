@@ -3,6 +3,7 @@
 from math import nan, prod
 
 import numpy as np
+from array_api_compat import device
 
 from arrstats._core._arrays import as_floating_together, as_table, as_wide
 from arrstats._core._checks import as_integer
@@ -64,11 +65,11 @@ def _test(arrays: Arrays, split: int, omit: bool) -> Result:
     usable = xp.all(kept | xp.any(xp.isnan(design), axis=1) if omit else kept)
     if omit:
         kept = kept & (responses == responses)
-    (whole, rank, floor), *parts = (
-        _residuals(design[..., rows], responses[..., rows], kept[..., rows])
-        for rows in (slice(None), slice(split), slice(split, None))
-    )
-    apart, ranks = xp.concat([part[0] for part in parts], axis=2), parts[0][1] + parts[1][1]
+    places = xp.arange(n, device=device(x))
+    parts = xp.stack([places >= 0, places < split, places >= split])[:, None, None, :]
+    residuals, ranks, floor = _residuals(design, responses, kept & parts)
+    whole, apart, floor = residuals[0, ...], residuals[1, ...] + residuals[2, ...], floor[0, ...]
+    rank, ranks = ranks[0, ...], ranks[1, ...] + ranks[2, ...]
     # The gain is the distance between the two fits, which spares it a cancellation.
     gain, rest = (xp.sum(v * v, axis=2) for v in (whole - apart, apart))
     gain, rest = xp.where(gain + rest < floor, 0.0, gain), xp.where(rest < floor, 0.0, rest)
@@ -82,20 +83,20 @@ def _test(arrays: Arrays, split: int, omit: bool) -> Result:
 def _residuals(design: Array, responses: Array, kept: Array) -> Arrays:
     """Along the last axis: residuals, the model's rank, and the squares that rounding explains."""
     xp, rounding = namespace(design), 16 * namespace(design).finfo(design.dtype).eps
-    count = xp.sum(xp.astype(kept, design.dtype), axis=2, keepdims=True)
+    count = xp.sum(xp.astype(kept, design.dtype), axis=-1, keepdims=True)
 
     def centred(rows: Array) -> Array:
         for _ in range(2):  # the second time takes out the first one's error
             rows = xp.where(kept, rows, 0.0)
-            rows = rows - xp.sum(rows, axis=2, keepdims=True) / xp.maximum(count, 1.0)
+            rows = rows - xp.sum(rows, axis=-1, keepdims=True) / xp.maximum(count, 1.0)
         return xp.where(kept, rows, 0.0)
 
     design, responses = centred(design), centred(responses)
-    sizes = xp.max(xp.abs(design), axis=2, keepdims=True)
+    sizes = xp.max(xp.abs(design), axis=-1, keepdims=True)
     basis, strengths, _ = xp.linalg.svd(
         (design / xp.where(sizes > 0, sizes, 1.0)).mT, full_matrices=False
     )
-    real = xp.astype(strengths > 16 * rounding * strengths[:, :1], design.dtype)
-    fit = matrix_product((matrix_product((responses, basis)) * real[:, None, :], basis.mT))
-    rank = xp.sum(real, axis=1, keepdims=True) + xp.sign(count[..., 0])
-    return responses - fit, rank, rounding**2 * xp.sum(responses * responses, axis=2)
+    real = xp.astype(strengths > 16 * rounding * strengths[..., :1], design.dtype)
+    fit = matrix_product((matrix_product((responses, basis)) * real[..., None, :], basis.mT))
+    rank = xp.sum(real, axis=-1, keepdims=True) + xp.sign(count[..., 0])
+    return responses - fit, rank, rounding**2 * xp.sum(responses * responses, axis=-1)

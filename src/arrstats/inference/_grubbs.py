@@ -1,5 +1,6 @@
 """Grubbs' test for one outlier."""
 
+from collections.abc import Callable
 from math import inf, nan
 
 from arrstats._core._arrays import as_wide
@@ -7,11 +8,13 @@ from arrstats._core._libraries import namespace
 from arrstats._core._results import Result
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._pvalues import at_most_one, check_alternative
+from arrstats._primitives._pvalues import amended, at_most_one, check_alternative
 from arrstats._primitives._sample_moments import Moments, moments_of, sample_moments, student
 from arrstats._primitives._samples import Counts, as_field, as_rows, over_samples
 from arrstats._primitives._sorting import places_in
 from arrstats._primitives._special import f_tail
+
+_MOST_SHARE = 0.9
 
 
 @supports(kernel=sample_moments)
@@ -39,26 +42,34 @@ def grubbs(
 
 
 def _test(samples: Arrays, least: Counts, alternative: str) -> Result:
-    xp, rows = namespace(samples[0]), as_rows(samples[0])
-    sides = ("less", "greater") if alternative == "two-sided" else (alternative,)
-    # Comparing the extreme with the rest keeps the digits that a far outlier would cancel.
-    t, df = _against_the_rest(rows, least[0], sides[0])
-    if len(sides) > 1:
-        t = xp.maximum(t, _against_the_rest(rows, least[0], sides[1])[0])
-    n = df + 2
-    statistic = (n - 1) / xp.sqrt(n * (1 + df / (t * t)))
-    return Result(statistic, at_most_one(0.5 * len(sides) * n * f_tail(t * t, 1.0, df)))
+    (x,), xp = samples, namespace(samples[0])
+    ((n, anchor, offset, spread),) = moments_of(samples, least)
+
+    def distance_to(find: Callable[..., Array], far: float) -> Array:
+        extreme = find(xp.where(x == x, x, far) if least[0] < x.shape[1] else x, axis=1)
+        return (as_field(as_wide(extreme)) - anchor - offset) / spread
+
+    if alternative == "two-sided":
+        above, below = distance_to(xp.max, -inf), distance_to(xp.min, inf)
+        distance = xp.where(above < -below, below, above)
+    else:
+        distance = (
+            distance_to(xp.max, -inf) if alternative == "greater" else distance_to(xp.min, inf)
+        )
+    share = distance * distance * n / (n - 1)  # of the squared deviations
+    square = (n - 2) * share / (1 - share)
+    # What a far outlier leaves of them has to be measured afresh.
+    square = amended(
+        square, share > _MOST_SHARE, _against_the_rest, x.shape[1], as_rows(x), distance
+    )
+    pvalue = (n if alternative == "two-sided" else 0.5 * n) * f_tail(square, 1.0, n - 2)
+    return Result(abs(distance) * xp.sqrt(n - 1), at_most_one(pvalue))
 
 
-def _against_the_rest(rows: Array, least: int, side: str) -> Arrays:
-    xp = namespace(rows)
-    find, far = (xp.argmax, -inf) if side == "greater" else (xp.argmin, inf)
-    # Where gaps propagate, it does not matter which value is picked.
-    index = find(xp.where(rows == rows, rows, far) if least < rows.shape[1] else rows, axis=1)[
-        :, None
-    ]
-    value = as_field(as_wide(xp.take_along_axis(rows, index, axis=1)))
-    others = xp.where(places_in(rows) == index, nan, rows)[..., None]
-    zero = 0 * value
-    t, df = student([Moments(zero + 1, value, zero, zero), *moments_of((others,), (least - 1,))])
-    return xp.abs(t), df
+def _against_the_rest(rows: Array, side: Array) -> Array:
+    """The square of Student's t between each row's extreme and its other values."""
+    xp, rows = namespace(rows), as_wide(rows)
+    index = xp.argmax(xp.where(rows == rows, rows * xp.sign(side)[:, None], -inf), axis=1)[:, None]
+    value = xp.take_along_axis(rows, index, axis=1)[:, 0]
+    others, zero = xp.where(places_in(rows) == index, nan, rows)[..., None], 0 * value
+    return student([Moments(zero + 1, value, zero, zero), *moments_of((others,), (2,))])[0] ** 2

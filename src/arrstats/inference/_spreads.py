@@ -96,6 +96,7 @@ def _hartley(samples: Arrays, least: Counts) -> Result:
     deviations = [g.spread / xp.sqrt(df) for g, df in zip(groups, dfs, strict=True)]
     f = (functools.reduce(xp.maximum, deviations) / functools.reduce(xp.minimum, deviations)) ** 2
     if k == 2:
-        return Result(f, at_most_one(f_tail(f, *dfs) + f_tail(f, *dfs[::-1])))
+        tail, alike = f_tail(f, *dfs), [*least] == sizes == sizes[::-1]
+        return Result(f, at_most_one(tail + (tail if alike else f_tail(f, *dfs[::-1]))))
     df = xp.where(sum(xp.abs(df - dfs[0]) for df in dfs) == 0, dfs[0], nan)
     return Result(f, variance_range_tail(f, k, df))

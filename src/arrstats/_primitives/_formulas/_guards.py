@@ -34,6 +34,6 @@ def greatest(xp: Namespace, value: Value, bound: Value) -> Value:
 
 @formula
 def correlation(xp: Namespace, xy: Value, xx: Value, yy: Value) -> Value:
-    """Normalise a sum of products by two sums of squares."""
-    r = ratio(xp, xy, root(xp, xx) * root(xp, yy))
+    """Normalise a sum of products by two sums of squares. Three equal sums give exactly 1."""
+    r = ratio(xp, xy, xp.where(xx == yy, 0.5 * xx + 0.5 * yy, root(xp, xx) * root(xp, yy)))
     return greatest(xp, -1.0, least(xp, 1.0, r))
