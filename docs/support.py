@@ -1,14 +1,12 @@
 """Print support.md from the functions' own declarations."""
 
-import arrstats.cluster
-import arrstats.density
-import arrstats.distance
-import arrstats.outliers
-import arrstats.sliding
-import arrstats.validity  # noqa: F401
+import arrstats
 from arrstats._core._support import DECLARED
 from arrstats_cuda._registry import LAUNCHERS
 from arrstats_numba._launch import PLANNERS
+
+for name in arrstats.__all__:  # topics load when they are first named
+    getattr(arrstats, name)
 
 print("""# Support
 
@@ -34,6 +32,9 @@ for function, support in DECLARED.items():
 print(*sorted(rows), sep="\n")
 print("""
 "No" under `grad` marks counts, ranks and sets, which are constant between their jumps, and the
-results of searches. `hbos` cannot be traced with a rule for its bins. A fitted estimator's
+results of searches. `hbos` and the divergences cannot be traced with a rule for
+their bins that reads the values.
+A fitted estimator's
 `predict`, `predict_proba`, `transform` and `score` work under `jit`.
+On CuPy, the references over ranks and bins use a kernel for their searches.
 `dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")

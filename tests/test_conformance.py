@@ -6,10 +6,22 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from arrstats import cluster, density, distance, outliers, sliding, validity
+from arrstats import (
+    association,
+    cluster,
+    density,
+    describe,
+    distance,
+    drift,
+    inference,
+    outliers,
+    sliding,
+    validity,
+)
 from arrstats._core._support import DECLARED
 from arrstats_jax._kernels import bridge_is_tested
 from arrstats_numba._launch import PLANNERS
+from tests import samples
 from tests.sliding.cases import CASES, name_of
 
 # The functions that take arrays of points and nothing else, and how many.
@@ -24,6 +36,21 @@ OF_POINTS = {
 SCORES = [getattr(topic, name) for topic in (outliers, validity) for name in topic.__all__]
 OF_CLUSTER = cluster.insert, cluster.merge, cluster.fade, cluster.fit_predict, cluster.kmeans_1d
 EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
+# How to call each function of samples with two vectors.
+OF_SAMPLES = {
+    **{case.function: case for case in reversed(samples.CASES)},
+    inference.tukey_hsd: lambda x, y: inference.tukey_hsd(x, y).pvalue,
+    inference.chow: lambda x, y: inference.chow(x, y, 5),
+    inference.cochran_q: lambda x, y: inference.cochran_q(x.reshape(4, 3) > 0),
+    inference.adjust_pvalues: lambda x, y: inference.adjust_pvalues(1 / (30 + x)),
+    association.cov: lambda x, y: association.cov(x.reshape(4, 3)),
+    association.collinear: lambda x, y: association.collinear(x.reshape(4, 3), 0.5),
+    association.concordance_ratio: lambda x, y: association.concordance_ratio(x.reshape(6, 2) > 0),
+    association.eta_squared: lambda x, y: association.eta_squared(x, y > 0, n_clusters=2),
+    describe.count_in_ranges: lambda x, y: describe.count_in_ranges(x, [(0, 1)]),
+    drift.rolling: lambda x, y: drift.rolling(x, 4, "levene", step=1)[7:],
+    drift.time_since_change: lambda x, y: drift.time_since_change(x, 2, alpha=0.9, max_lag=4),
+}
 
 
 def test_every_declared_function_is_tested_here():
@@ -32,6 +59,7 @@ def test_every_declared_function_is_tested_here():
         *OF_POINTS,
         *SCORES,
         *OF_CLUSTER,
+        *OF_SAMPLES,
     }
 
 
@@ -56,13 +84,41 @@ def test_scores(function, monkeypatch):
             step, loss = rng.normal(size=x.shape) / 1e7, lambda x, labels: call(x, labels).sum()
             change = np.sum(jax.jit(jax.grad(loss))(x, own) * step)
             assert_allclose(change, (loss(x + step, own) - loss(x - step, own)) / 2, rtol=1e-5)
+    check_kernel_runs(function, lambda: call(x, own), monkeypatch)
+
+
+def check_kernel_runs(function, call, monkeypatch):
     if kernel := DECLARED[function].kernel:
         calls, run = [], kernel._implementations["numpy", True]
         monkeypatch.setitem(
             kernel._implementations, ("numpy", True), lambda *a: calls.append(a) or run(*a)
         )
-        call(x, own)
+        call()
         assert calls
+
+
+@pytest.mark.parametrize("function", OF_SAMPLES)
+def test_functions_of_samples(function, monkeypatch):
+    call, rng = OF_SAMPLES[function], np.random.default_rng(0)
+    batches = (
+        [x.T for x in call.data(12, 3)] if call in samples.CASES else rng.normal(size=(2, 3, 12))
+    )
+    x, *others = (batch[2] for batch in batches)
+    with jax.enable_x64():
+        mapped = jax.tree.leaves(jax.jit(jax.vmap(call))(*batches))
+        assert_allclose(
+            [field[2] for field in mapped], jax.tree.leaves(call(x, *others)), rtol=1e-9
+        )
+        if DECLARED[function].grad:
+            step, loss = (
+                rng.normal(size=x.shape) / 1e6,
+                lambda *v: sum(map(jnp.sum, jax.tree.leaves(call(*v)))),
+            )
+            change = np.sum(jax.jit(jax.grad(loss))(x, *others) * step)
+            assert_allclose(
+                change, (loss(x + step, *others) - loss(x - step, *others)) / 2, rtol=1e-5
+            )
+    check_kernel_runs(function, lambda: call(x, *others), monkeypatch)
 
 
 @pytest.mark.parametrize("function", OF_POINTS)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from docs.examples import pose_features, train_contrastive
+from docs.examples import nile_change, pose_features, train_contrastive
 from tests.processes import ROOT, python
 
 
@@ -26,6 +26,8 @@ def test_the_support_table_is_current():
         "docs/validity.md",
         "docs/outliers.md",
         "docs/cluster.md",
+        "docs/inference.md",
+        "docs/drift.md",
     ],
 )
 def test_examples_in_pages(page):
@@ -39,6 +41,12 @@ def test_the_demo(tmp_path):
     output = python(ROOT / "docs/examples/demo.py", tmp_path / "demo.png", JAX_PLATFORMS="cpu")
     assert "Largest difference between them: 0\n" in output
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_nile_fell_in_1899(tmp_path, capsys):
+    nile_change.main(tmp_path / "nile.png")
+    assert "changed in 1899, from 1098 to 850." in capsys.readouterr().out
+    assert (tmp_path / "nile.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_training_brings_similar_labels_together():

@@ -46,6 +46,16 @@ def cover(shape: Shape, width: int, span: int) -> tuple[Layout, int]:
     return (outer * inner, n, inner, groups), groups * -(-n // span)
 
 
+def one_each(gpu: Any, count: int) -> Blocks:
+    """A thread for each of `count` items, which `own_number` tells it."""
+    return Blocks(-(-count // gpu.threads), gpu.threads, 1)
+
+
+@inlined
+def own_number() -> int:
+    return int64(cuda.blockIdx.x) * cuda.blockDim.x + cuda.threadIdx.x
+
+
 @inlined
 def locate(layout: Layout, block: int, width: int, column: int) -> tuple[Line, int]:
     """A thread's series, which is empty past the last one, and the number of its span."""

@@ -13,7 +13,7 @@ import numpy as np
 from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._pooling import table_width
 from arrstats_cuda._atomics import atomic_add
-from arrstats_cuda._blocks import SHARED_BYTES, Blocks
+from arrstats_cuda._blocks import SHARED_BYTES, Blocks, own_number
 from arrstats_cuda._casts import float64, int32, int64, uint64
 from arrstats_cuda._compile import cuda, inlined
 
@@ -122,8 +122,7 @@ def build_pool(mode: int, order: int, dtypes: Any) -> Callable[..., None]:
         shared = cuda.shared.array(0, _SHARED_SUM)
         (x, index, weights, origin, codes, centres), (n, count, width, p) = arrays, sizes
         _clear(shared, cells * copies)
-        first = int64(cuda.blockIdx.x) * cuda.blockDim.x + cuda.threadIdx.x
-        for i in range(first, n, int64(cuda.gridDim.x) * cuda.blockDim.x):
+        for i in range(own_number(), n, int64(cuda.gridDim.x) * cuda.blockDim.x):
             code, weight, row = int64(codes[i]), weights[i], int64(index[i]) * p
             if 0 <= code < count and weight > 0:
                 at, own = code * width, code * p

@@ -9,9 +9,13 @@ from arrstats._core._dispatch import Primitive
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import distance_matrix, paired_distances
 from arrstats._primitives._groups import count_codes, group_moments
+from arrstats._primitives._lags import first_difference
+from arrstats._primitives._lattice import lattice_tail
 from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
 from arrstats._primitives._pooling import pool_rows
 from arrstats._primitives._routing import route_rows
+from arrstats._primitives._sample_moments import sample_correlation, sample_moments
+from arrstats._primitives._sorting import search_rows
 from arrstats._primitives._window_order import window_order
 from arrstats._primitives._window_outliers import window_outliers
 from arrstats._primitives._window_ranks import window_kendall, window_spearman
@@ -29,6 +33,11 @@ LAUNCHERS = {
     group_moments: "_groups",
     pool_rows: "_groups",
     route_rows: "_routing",
+    sample_moments: "_samples",
+    sample_correlation: "_samples",
+    search_rows: "_samples",
+    lattice_tail: "_walks",
+    first_difference: "_walks",
     window_reduce: "_window_reduce",
     window_order: "_window_order",
     window_outliers: "_window_order",

@@ -5,6 +5,7 @@ import numba
 from arrstats_numba import (  # noqa: F401
     _distance_histograms,
     _distances,
+    _events,
     _group_distances,
     _groups,
     _hash_order,

@@ -23,14 +23,22 @@ _AHEAD = 16  # pairs
 def plan(shapes: tuple[Shape, ...], dtype: DType, result: DType) -> Plan:
     rows, n = shapes[0]
     length, parts = cut_rows(rows, 20 * n)
-    return Plan(build, (), (length,), parts, (((rows, 5), result),))
+    return Plan(
+        build,
+        (np.float32 if n <= 1 << 24 else np.float64,),
+        (length,),
+        parts,
+        (((rows, 5), result),),
+    )
 
 
-def build() -> Callable[..., None]:
+def build(counter: DType) -> Callable[..., None]:
+    """`counter` is the narrowest float that holds the counts, for the sake of the cache."""
+
     def count(balances: Arrays, length: int, out: Array, part: int) -> None:
         (x, y), n = balances, balances[0].shape[1]
-        keys, tree = np.empty(n, uint64), empty_rows(n // (LANES - 1) + 24, np.float64)
-        ramp = np.empty(2 * LANES)
+        keys, tree = np.empty(n, uint64), empty_rows(n // (LANES - 1) + 24, counter)
+        ramp = np.empty(2 * LANES, counter)
         for k in range(2 * LANES):
             ramp[k] = k < LANES
         for row in rows_of(len(out), length, part):

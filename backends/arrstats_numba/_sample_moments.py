@@ -8,8 +8,8 @@ import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._formulas import Values
-from arrstats._primitives._formulas._comoments import PAIRS, pearson
-from arrstats._primitives._formulas._moments import SPREAD, spread_of
+from arrstats._primitives._formulas._comoments import PAIRS, correlation_fields
+from arrstats._primitives._formulas._moments import SPREAD, moment_fields
 from arrstats._primitives._formulas._summary import Summary
 from arrstats._primitives._sample_moments import sample_correlation, sample_moments
 from arrstats_numba import _xp as xp
@@ -106,13 +106,10 @@ def build(summary: Summary, write: Any) -> Callable[..., None]:
 
 @inlined
 def _write_moments(state: Values, out: Array, row: int) -> None:
-    count, anchor, s1, _ = state
-    out[row, 0], out[row, 1] = count, anchor
-    out[row, 2] = (anchor - out[row, 1]) + s1 / count  # with what float32 dropped of the anchor
-    out[row, 3] = spread_of(xp, state, (), ())
+    out[row, 0], out[row, 1], offset, out[row, 3] = moment_fields(xp, state)
+    out[row, 2] = (state[1] - out[row, 1]) + offset  # with what float32 dropped of the anchor
 
 
 @inlined
 def _write_correlation(state: Values, out: Array, row: int) -> None:
-    r = pearson(xp, state, (), ())
-    out[row, 0], out[row, 1], out[row, 2] = state[0], r, (1 - r) * (1 + r)
+    out[row, 0], out[row, 1], out[row, 2] = correlation_fields(xp, state)

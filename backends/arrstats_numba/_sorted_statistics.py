@@ -23,9 +23,10 @@ from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element, join_lanes, load, widen
 from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._sorting import bisect
-from arrstats_numba._steps import CHUNK, fold_merged, next_values, split_at
+from arrstats_numba._steps import CHUNK, fold_merged, split_at
 
 Sample: TypeAlias = tuple[Array, int, int]
+ROOM_ROWS = 6  # for a merge, and for the mirrored half of a sample
 
 
 @cpu_kernel(of_sorted, batched=False)
@@ -50,7 +51,7 @@ def cost_of(statistic: Statistic, n: int, binning: Binning) -> float:
 
 
 def room_for(statistic: Statistic, n: int, binning: Binning) -> int:
-    """The width of an evaluator's four rows of scratch."""
+    """The width of an evaluator's rows of scratch."""
     if statistic.of == "bins":
         return binning[0] or sturges(n)
     return (n if statistic.of == "signs" else min(n, CHUNK)) + 2 * LANES
@@ -71,7 +72,7 @@ def build(statistic: Statistic) -> Callable[..., None]:
         part: int,
     ) -> None:
         ordered, other, n = arrays[0], arrays[-1], arrays[0].shape[1]
-        room = np.empty((4, width))
+        room = np.empty((ROOM_ROWS, width))
         for row in rows_of(len(out), length, part):
             x = ordered, row * n, valid_length(ordered, row * n, split)
             if alone:
@@ -134,10 +135,10 @@ def _of_signs(formula: Any, largest: bool, x: Sample, y: Sample, room: Array, _:
         bisect(ordered, start, count, 0.0, True),
     )
     for i in range(ny):
-        room[3, i] = -element(ordered, start + ny - 1 - i)
+        room[-1, i] = -element(ordered, start + ny - 1 - i)
     steps = (
         (ordered, start + skipped, count - skipped),
-        (room, 3 * room.shape[1], ny),
+        (room, room.size - room.shape[1], ny),
         room,
         largest,
     )
@@ -172,8 +173,8 @@ def _pooled_kth(samples: tuple[Sample, Sample], rank: float) -> float:
     x, y = samples
     k = min(int(rank), x[2] + y[2] - 1)
     i = split_at(x, y, k)
-    a, b = next_values(x, y, i, k - i)
-    return np.fmin(a, b)
+    a = element(x[0], x[1] + i) if i < x[2] else inf
+    return min(a, element(y[0], y[1] + k - i) if k - i < y[2] else inf)
 
 
 @inlined

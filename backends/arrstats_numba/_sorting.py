@@ -7,7 +7,7 @@ import numpy as np
 from numpy import int64, uint32, uint64
 
 from arrstats._core._types import Array, Arrays, DType, Shape
-from arrstats._primitives._formulas._order import sortable
+from arrstats._primitives._formulas._order import bisect_by, sortable
 from arrstats._primitives._sorting import order_rows, rank_rows, sort_rows
 from arrstats_numba import _xp as xp
 from arrstats_numba._argsort import TIES, argsort
@@ -143,11 +143,9 @@ def _balance(items: Array, count: int, out: Array, row: int) -> tuple[float, boo
 
 @inlined
 def bisect(ordered: Array, start: int, count: int, cut: float, inclusive: bool) -> int:
-    """How many of the values from a flat index on lie below a cut. NaN never does."""
-    found = start
-    while count > 0:
-        half = (count + 1) >> 1
-        value = element(ordered, found + half - 1)
-        found += half * ((value < cut) | (inclusive & (value == cut)))
-        count -= half
-    return found - start
+    return bisect_by(_read, ordered, start, count, cut, inclusive)
+
+
+@inlined
+def _read(array: Array, index: int) -> float:
+    return element(array, index)

@@ -1,13 +1,12 @@
 """The steps of two distribution functions, in a table whose columns are the distinct values.
 
 Its three rows hold the value, and the counts of x and of y up to it. Column 0 precedes the first
-step, and there is room for `LANES` more after the last.
+step, and there is room for `LANES` more after the last. A merge works in two further rows.
 """
 
-from math import nan
+from math import inf, nan
 from typing import Any
 
-import numpy as np
 from numpy import uint64
 
 from arrstats._core._types import Array
@@ -29,11 +28,11 @@ def fold_merged(push: Any, start: Values, data: Any, parameters: Values) -> Valu
     clear(table)
     while i + j < x[2] + y[2]:
         count = min(CHUNK, x[2] + y[2] - i - j)
-        _merge((x[0], x[1] + i, x[2] - i), (y[0], y[1] + j, y[2] - j), table, count, i, j)
+        _merge(x, y, table, count, i, j)
         size = _join_ties(table, count)
-        value, i, j = table[0, size], int(table[1, size]), int(table[2, size])
-        if count == CHUNK:  # the last tie may go on
-            i, j = i + _copies(x, i, value), j + _copies(y, j, value)
+        value = table[0, size]  # whose tie may go on
+        i += bisect(x[0], x[1] + i, _reach(x, i, count, value), value, True)
+        j += bisect(y[0], y[1] + j, _reach(y, j, count, value), value, True)
         _put_step(table, size, value, i, j)
         lanes = _push_steps(push, lanes, table, size, parameters)
         _put_step(table, 0, value, i, j)
@@ -65,33 +64,44 @@ def split_at(x: Any, y: Any, k: int) -> int:
     return i
 
 
-@inlined
-def next_values(x: Any, y: Any, i: int, j: int) -> Values:
-    """NaN past a sample's end."""
-    a = element(x[0], x[1] + i) if i < x[2] else nan
-    return a, element(y[0], y[1] + j) if j < y[2] else nan
-
-
 @helper
-def _merge(x: Any, y: Any, table: Array, count: int, x_before: int, y_before: int) -> None:
-    """List the least values one by one. Each waits for the last, so four stretches take turns."""
-    before, quarter = (x_before, y_before), count // 4
-    a, b = 0, split_at(x, y, quarter)
-    c, d = split_at(x, y, 2 * quarter), split_at(x, y, 3 * quarter)
+def _merge(x: Any, y: Any, table: Array, count: int, i: int, j: int) -> None:
+    """List the next values one by one. Each waits for the last, so four stretches take turns."""
+    width, quarter = table.shape[1], count // 4
+    xs, ys = (table, 3 * width, count), (table, 4 * width, count)
+    _copy_from(x, i, table, xs[1], count)
+    _copy_from(y, j, table, ys[1], count)
+    a, b = 0, split_at(xs, ys, quarter)
+    c, d = split_at(xs, ys, 2 * quarter), split_at(xs, ys, 3 * quarter)
     for k in range(quarter):
-        a, b = _take(x, y, table, k, a, before), _take(x, y, table, quarter + k, b, before)
-        c = _take(x, y, table, 2 * quarter + k, c, before)
-        d = _take(x, y, table, 3 * quarter + k, d, before)
+        a, b = _take(table, k, a), _take(table, quarter + k, b)
+        c, d = _take(table, 2 * quarter + k, c), _take(table, 3 * quarter + k, d)
     for k in range(4 * quarter, count):
-        d = _take(x, y, table, k, d, before)
+        d = _take(table, k, d)
+    for k in range(1, count + 1):
+        taken = element(table, width + k)
+        put(table, width + k, i + taken)
+        put(table, 2 * width + k, (j + k) - taken)
 
 
 @inlined
-def _take(x: Any, y: Any, table: Array, k: int, i: int, before: tuple[int, int]) -> int:
+def _copy_from(x: Any, first: int, table: Array, at: int, count: int) -> None:
+    """Infinities pad the copy, which spares the merge its tests for the end."""
+    real = min(count, x[2] - first)
+    for k in range(real):
+        put(table, at + k, element(x[0], x[1] + first + k))
+    for k in range(real, count):
+        put(table, at + k, inf)
+
+
+@inlined
+def _take(table: Array, k: int, i: int) -> int:
     """List the k-th value, given that `i` before it are of x."""
-    a, b = next_values(x, y, i, k - i)
-    i += (a <= b) | (k - i == y[2])
-    _put_step(table, k + 1, np.fmin(a, b), before[0] + i, before[1] + k + 1 - i)
+    width = table.shape[1]
+    a, b = element(table, 3 * width + i), element(table, 4 * width + k - i)
+    i += a <= b
+    put(table, k + 1, a if a < b else b)
+    put(table, width + k + 1, i)
     return i
 
 
@@ -110,9 +120,9 @@ def _join_ties(table: Array, count: int) -> int:
 
 
 @inlined
-def _copies(x: Any, i: int, value: float) -> int:
-    any_more = i < x[2] and element(x[0], x[1] + i) == value
-    return bisect(x[0], x[1] + i, x[2] - i, value, True) if any_more else 0
+def _reach(x: Any, i: int, count: int, value: float) -> int:
+    """How many values from `i` on to search for the end of a tie."""
+    return count if i + count < x[2] and element(x[0], x[1] + i + count) > value else x[2] - i
 
 
 @inlined

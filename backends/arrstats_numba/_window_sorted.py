@@ -15,7 +15,7 @@ from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element
 from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._native import shift, sort
-from arrstats_numba._sorted_statistics import EVALUATORS, cost_of, room_for, valid_length
+from arrstats_numba._sorted_statistics import EVALUATORS, ROOM_ROWS, cost_of, room_for, valid_length
 from arrstats_numba._sorting import bisect
 from arrstats_numba._steps import clear, fold_table, recount
 
@@ -64,7 +64,7 @@ def build(statistic: Statistic) -> Callable[..., None]:
     ) -> None:
         (window, first, step, min_count), (_, n, inner) = sizes, series[0].shape
         corner, size = find_box(out.shape[1:], box, part)
-        ordered, room = np.empty(2 * window), np.empty((4, width))
+        ordered, room = np.empty(2 * window), np.empty((ROOM_ROWS, width))
         if alone:
             for i in range(window if len(series) > 1 else 0):
                 ordered[window + i] = element(series[-1], i)

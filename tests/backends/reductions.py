@@ -11,6 +11,7 @@ from arrstats._primitives._mixtures import mixture_moments
 from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
 from arrstats._primitives._pooling import pool_rows
 from arrstats._primitives._routing import route_rows
+from arrstats._primitives._sample_moments import sample_moments
 
 WIDE = np.dtype(np.float64)
 METRICS = {"euclidean": EUCLIDEAN, "bray_curtis": BRAY_CURTIS}
@@ -95,7 +96,14 @@ def check(run, calls):
             assert_allclose(actual[0], desired[0], rtol=1e-4)
             assert np.mean(actual[1] == desired[1]) > 0.99
             continue
-        assert_allclose(actual, desired, rtol=1e-11, atol=1e-11, err_msg=primitive.name)
+        if primitive is sample_moments:  # only the sum of the anchor and the offset is defined
+            actual, desired = (
+                np.c_[t[:, 0], t[:, 1] + t[:, 2], t[:, 3]] for t in (actual, desired)
+            )
+        for pair in (
+            zip(actual, desired, strict=True) if type(actual) is tuple else [(actual, desired)]
+        ):
+            assert_allclose(*pair, rtol=1e-11, atol=1e-11, err_msg=primitive.name)
 
 
 def check_pairs(run, *problem):

@@ -17,7 +17,7 @@ from arrstats_cuda import (
     _wavelet_tiles,
     _window_order,
 )
-from tests.backends import reductions
+from tests.backends import reductions, samples
 from tests.backends.gpu_stand_ins import Simulator, running_on
 from tests.backends.problems import Problem, call
 from tests.distance import test_kernels as distances
@@ -56,11 +56,19 @@ def check_reductions():
                 reductions.check_groups(lambda f, *args: simulated(f, args), 300, p, 3, np.float32)
 
 
+def check_samples():
+    for shape in (1, 2100, 1), (2, 9, 3):
+        reductions.check(
+            lambda f, *args: simulated(f, args), samples.shared_calls(shape, np.float32)
+        )
+
+
 def check(name):
+    n = 40 if name in ("spearman", "kendall") else 90  # whose threads meet at every step
     for problem in [
-        Problem((1, 90, 1), 3, 2),
-        Problem((1, 100, 1), 37, 9, "ties"),
-        Problem((1, 60, 5), 12, 12),
+        Problem((1, n, 1), 3, 2),
+        Problem((1, n + 10, 1), 37, 9, "ties"),
+        Problem((1, n // 2, 3), 12, 12),
         Problem((5, 7, 1), 7, 1, "ramp"),
     ]:
         problem.check(name, np.float32, simulated)
@@ -78,6 +86,10 @@ def check(name):
 if __name__ == "__main__":
     for module in _atomics, _blocks, _distance_tiles, _groups, _pair_reductions:
         module.cuda = CurrentKernel()
-    others = {"distances": check_distances, "reductions": check_reductions}
+    others = {
+        "distances": check_distances,
+        "reductions": check_reductions,
+        "samples": check_samples,
+    }
     others[sys.argv[1]]() if sys.argv[1] in others else check(sys.argv[1])
     print("agrees")

@@ -10,7 +10,7 @@ from arrstats import density, distance, sliding
 from arrstats._primitives._formulas._kernels import KERNELS
 from arrstats._primitives._window_reduce import window_reduce
 from arrstats_cuda import _registry
-from tests.backends import reductions
+from tests.backends import reductions, samples
 from tests.backends.problems import BY_NAME, REPRESENTATIVES
 from tests.distance.oracles import METRICS, rows
 from tests.processes import python, script
@@ -19,7 +19,7 @@ needs_numba_cuda = pytest.mark.skipif("sys.platform != 'linux'")
 
 
 @needs_numba_cuda
-@pytest.mark.parametrize("name", [*REPRESENTATIVES, "distances", "reductions"])
+@pytest.mark.parametrize("name", [*REPRESENTATIVES, "distances", "reductions", "samples"])
 def test_on_the_simulator(name):
     assert python("-m", "tests.backends.simulate", name, NUMBA_ENABLE_CUDASIM="1") == "agrees"
 
@@ -75,9 +75,10 @@ def test_reductions_compile_for_sm_90():
         for p, count in (2, 3), (9, 40), (2, 20_000):
             calls += reductions.group_calls(40, p, count, np.float32)
         calls += reductions.cluster_calls(40, 3, 5, np.float32)
+        calls += samples.shared_calls((2, 70, 1), np.float32)
         for primitive, *arguments in calls:
             primitive(*arguments)
-    assert [".target sm_90" in ptx for ptx in gpu.ptx] == [True] * len(calls)
+    assert len(gpu.ptx) >= len(calls) and all(".target sm_90" in ptx for ptx in gpu.ptx)
 
 
 def test_warns_once_and_leaves_the_call_to_the_reference(monkeypatch):

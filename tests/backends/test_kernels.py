@@ -44,7 +44,7 @@ def test_kernels_of_pairs_and_groups_stay_in_bounds():
     files = ROOT / "tests/distance/test_kernels.py", ROOT / "tests/backends/test_reductions.py"
     selection = "test_cpu and (euclidean or yule or float32)"
     output = python("-m", "pytest", "-q", *files, "-k", selection, **CHECKED)
-    assert "6 passed" in output
+    assert "7 passed" in output
 
 
 @pytest.mark.parametrize("name", REPRESENTATIVES)

@@ -1,4 +1,4 @@
-"""The kernels over pairs and groups agree with their references, whatever the shapes."""
+"""The kernels over pairs, groups and samples agree with their references, whatever the shapes."""
 
 import jax
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import arrstats
 from arrstats._primitives._groups import first_copies
 from arrstats._primitives._spanning_tree import spanning_tree
-from tests.backends import reductions
+from tests.backends import reductions, samples
 
 SIZES = st.sampled_from([1, 2, 9, 33, 130, 700])
 FEATURES = st.sampled_from([1, 2, 7, 9, 53])
@@ -73,6 +73,15 @@ def test_cpu_kernels_of_clustering(dtype, n, p, count):
     reductions.check(directly, reductions.mixture_calls(n, p, dtype))
 
 
+@pytest.mark.parametrize("dtype", [np.float32])
+@settings(max_examples=15)
+@given(shape=st.tuples(st.sampled_from([1, 3]), SIZES, st.sampled_from([1, 2, 35])))
+@example(shape=(1, 300_000, 1))
+def test_cpu_kernels_of_samples(dtype, shape):
+    reductions.check(directly, samples.shared_calls(shape, dtype))
+    reductions.check(directly, samples.cpu_calls(shape, dtype))
+
+
 @pytest.mark.gpu
 @each_kind
 @settings(max_examples=25)
@@ -80,12 +89,14 @@ def test_cpu_kernels_of_clustering(dtype, n, p, count):
 def test_cuda_kernels(kind, n, p, count):
     reductions.check_pairs(on_cupy, n, p, min(count, 40), *kind)
     reductions.check_groups(on_cupy, 300 * n, p, count, kind[1])
+    reductions.check(on_cupy, samples.shared_calls((2, 30 * n, p), kind[1]))
     reductions.check(on_cupy, reductions.cluster_calls(9 * n, p, count, kind[1]))
 
 
 @pytest.mark.parametrize("p", [3, 53])
 def test_threads_do_not_change_results(p):
     calls = [*reductions.pair_calls(3000, p, 4, *reductions.KINDS[0])]
+    calls += samples.shared_calls((1, 100_000, p), np.float32)
     for primitive, *arguments in [*calls, *reductions.group_calls(100_000, p, 4, np.float32)]:
         with arrstats.config(threads=1):
             alone = primitive(*arguments)

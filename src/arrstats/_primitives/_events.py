@@ -1,38 +1,57 @@
 """Samples of 0 and 1."""
 
+from collections.abc import Callable, Sequence
 from math import nan
+from typing import Any
 
-from arrstats._core._arrays import widest_float
+import numpy as np
+
+from arrstats._core._arrays import as_wide, index_dtype
+from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import is_traced, namespace
-from arrstats._core._types import Array, Arrays
-from arrstats._primitives._samples import fields_of
+from arrstats._core._types import Array, ArrayLike, Arrays, DType
+from arrstats._primitives._formulas._events import FIELDS, event_kinds, is_other
+from arrstats._primitives._loops import staged
+from arrstats._primitives._samples import fields_of, over_arrays, over_samples
 
 
-def as_events(x: Array, name: str) -> Arrays:
-    """Masks of the ones, the zeros and other numbers, which raise unless `x` is traced."""
-    ones, zeros = x == 1, x == 0
-    others = (x == x) ^ (ones | zeros)
-    if not is_traced(x) and namespace(x).any(others):
+def check_events(x: Array, name: str) -> None:
+    """A trace cannot raise, so its caller has to give NaN."""
+    if not is_traced(x) and namespace(x).any(others := is_other(x)):
         raise ValueError(f"{name} must hold only 0, 1 and gaps, got {float(x[others][0])}.")
-    return ones, zeros, others
 
 
-def count_table(samples: Arrays, least: int, names: tuple[str, str] = ("x", "y")) -> Arrays:
+def over_events(
+    compute: Callable[..., Any],
+    named: dict[str, ArrayLike],
+    axis: int,
+    nan_policy: str,
+    *options: Any,
+    paired: bool = True,
+) -> Any:
+    """As `over_samples`. Integers and masks are counted as they are, which saves their copies."""
+    if all(type(x) is np.ndarray and x.dtype in (np.int64, np.bool) for x in named.values()):
+        return over_arrays(compute, named, axis, nan_policy, 1, options, paired, True, np.float64)
+    return over_samples(
+        compute, named, axis, nan_policy, 1, *options, paired=paired, checks_values=True
+    )
+
+
+@primitive
+def count_events(samples: Arrays, dtype: DType) -> Array:
+    """The `event_kinds` of two ``(outer, n, inner)`` samples, counted along the middle axis."""
+    xp = namespace(samples[0])
+    counts = [xp.count_nonzero(kind, axis=1) for kind in event_kinds(*samples)]
+    return xp.astype(xp.stack(counts, axis=1), dtype)
+
+
+def count_table(samples: Arrays, least: int, names: Sequence[str] = "xy") -> Arrays:
     """The numbers of the pairs 11, 10, 01 and 00 in each row of the batch, as wide floats."""
-    (x1, x0, x_bad), (y1, y0, y_bad) = map(as_events, samples, names)
-    return counts_of([x1 & y1, x1 & y0, x0 & y1, x0 & y0], x_bad | y_bad, least)
-
-
-def counts_of(masks: list[Array], bad: Array, least: int) -> Arrays:
-    """The sizes of disjoint ``(outer, n, inner)`` masks. NaN with a bad value or too few."""
-    xp = namespace(bad)
-    counts = xp.reshape(xp.stack([_trues(mask) for mask in masks], axis=-1), (-1, len(masks)))
-    usable = xp.sum(counts, axis=1, keepdims=True) >= least
-    if is_traced(bad):
-        usable = usable & ~xp.reshape(xp.any(bad, axis=1), (-1, 1))
-    return fields_of(xp.where(usable, xp.astype(counts, widest_float(bad)), nan))
-
-
-def _trues(mask: Array) -> Array:
-    xp, alone = namespace(mask), mask.shape[0] * mask.shape[2] == 1
-    return xp.asarray(xp.count_nonzero(mask, axis=None if alone else 1))  # NumPy's fast case
+    xp, like = namespace(samples[0]), samples[0]
+    counts = xp.reshape(staged(samples, count_events, index_dtype(like)).mT, (-1, FIELDS))
+    a, b, c, d, others = fields_of(counts)
+    if is_traced(others) or (xp.any(others > 0) if others.ndim else others > 0):
+        for x, name in zip(samples, names, strict=True):
+            check_events(x, name)
+    usable = (a + b + c + d >= least) & (others == 0)
+    return fields_of(xp.where(usable[..., None], as_wide(counts), nan))[:4]

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 from array_api_compat import device
 
-from arrstats._core._arrays import as_wide
+from arrstats._core._arrays import as_wide, widest_float
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._sorted import STRAIGHTNESS
 from arrstats._primitives._samples import as_rows
 from arrstats._primitives._sorted_statistics import statistic_of
 from arrstats._primitives._sorting import valid_count
-from arrstats._primitives._special import constant, normal_quantile
+from arrstats._primitives._special import normal_quantile
 
 # What the two outermost weights gain, in powers of 1 / sqrt(n).
 _CORRECTIONS = (
@@ -25,17 +25,17 @@ _CORRECTIONS = (
 
 def straightness_of(sample: Array, least: int) -> Arrays:
     """W, ``1 - W`` and the count of an ``(outer, n, inner)`` sample."""
-    xp, n, like = namespace(sample), sample.shape[1], as_wide(sample[:1, :1, 0])
+    n = sample.shape[1]
     if least == n:
-        weights = full_weights(n, like)
+        weights = full_weights(n, sample)
     else:
-        weights = _weights(xp.astype(valid_count(as_rows(sample)), like.dtype), n)
+        weights = _weights(as_wide(valid_count(as_rows(sample))), n)
     return statistic_of((sample,), (least,), STRAIGHTNESS, weights)
 
 
 def full_weights(n: int, like: Array) -> Array:
-    """One row, for samples without gaps."""
-    return constant(_on_host(n), like)
+    """One wide row, for samples without gaps."""
+    return namespace(like).asarray(_on_host(n), dtype=widest_float(like), device=device(like))
 
 
 def polynomial(coefficients: Sequence[float], x: Array) -> Array:

@@ -74,7 +74,9 @@ def over_arrays(
     check_nan_policy(nan_policy, named)
     least = (fewest,) * len(sizes) if nan_policy == "omit" else sizes
     static = compute, axis, batch, least, options, dtype
-    return _run(samples, *static) if checks_values else staged(samples, _run, *static)
+    if checks_values or type(samples[0]) is np.ndarray:
+        return _run(samples, *static)
+    return staged(samples, _run, *static)
 
 
 def check_nan_policy(
@@ -184,6 +186,8 @@ def _fold(samples: Arrays, axis: int, batch: Shape) -> Arrays:
 
 
 def _unfold(field: Array, batch: Shape, dtype: DType) -> Array:
+    if type(field) is np.float64 and not batch:  # the usual case, in which microseconds count
+        return field if dtype == np.float64 else np.float32(field)
     xp = namespace(field)
     if field.dtype != dtype and field.dtype in (xp.float32, xp.float64):
         field = xp.astype(field, dtype)

@@ -6,13 +6,13 @@ from arrstats._core._checks import as_real
 from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._events import as_events, count_table, counts_of
+from arrstats._primitives._events import count_events, count_table, over_events
 from arrstats._primitives._formulas._guards import correlation
-from arrstats._primitives._samples import Counts, over_samples
+from arrstats._primitives._samples import Counts
 from arrstats._primitives._special import normal_quantile
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def phi(x: ArrayLike, y: ArrayLike, *, axis: int = 0, nan_policy: str = "propagate") -> Array:
     """The signed correlation of paired 0s and 1s, or Matthews'. NaN if either is constant.
 
@@ -21,12 +21,10 @@ def phi(x: ArrayLike, y: ArrayLike, *, axis: int = 0, nan_policy: str = "propaga
     >>> print(association.phi([1, 1, 0, 0], [0, 1, 1, 1]).round(4))
     -0.5774
     """
-    return over_samples(
-        _phi, {"x": x, "y": y}, axis, nan_policy, 1, paired=True, checks_values=True
-    )
+    return over_events(_phi, {"x": x, "y": y}, axis, nan_policy)
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def cohen_h(x: ArrayLike, y: ArrayLike, *, axis: int = 0, nan_policy: str = "propagate") -> Array:
     """The difference of ``2 * asin(sqrt(p))`` between the shares of 1s in two samples.
 
@@ -35,10 +33,10 @@ def cohen_h(x: ArrayLike, y: ArrayLike, *, axis: int = 0, nan_policy: str = "pro
     >>> print(association.cohen_h([1, 1, 1, 0], [1, 0]).round(4))
     0.5236
     """
-    return over_samples(_cohen_h, {"x": x, "y": y}, axis, nan_policy, 1, checks_values=True)
+    return over_events(_cohen_h, {"x": x, "y": y}, axis, nan_policy, paired=False)
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def relative_risk(
     x: ArrayLike, y: ArrayLike, *, axis: int = 0, nan_policy: str = "propagate"
 ) -> Array:
@@ -49,10 +47,10 @@ def relative_risk(
     >>> print(association.relative_risk([1, 1, 1, 0], [1, 0]))
     1.5
     """
-    return over_samples(_relative_risk, {"x": x, "y": y}, axis, nan_policy, 1, checks_values=True)
+    return over_events(_relative_risk, {"x": x, "y": y}, axis, nan_policy, paired=False)
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def youden_j(
     truth: ArrayLike, predicted: ArrayLike, *, axis: int = 0, nan_policy: str = "propagate"
 ) -> Array:
@@ -64,10 +62,10 @@ def youden_j(
     0.5
     """
     named = {"truth": truth, "predicted": predicted}
-    return over_samples(_youden_j, named, axis, nan_policy, 1, paired=True, checks_values=True)
+    return over_events(_youden_j, named, axis, nan_policy)
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def d_prime(
     truth: ArrayLike,
     predicted: ArrayLike,
@@ -89,7 +87,7 @@ def d_prime(
     0.6745
     """
     named, clip = {"truth": truth, "predicted": predicted}, as_real(clip, "clip", 0, 0.5)
-    return over_samples(_d_prime, named, axis, nan_policy, 1, clip, paired=True, checks_values=True)
+    return over_events(_d_prime, named, axis, nan_policy, clip)
 
 
 def _phi(samples: Arrays, least: Counts) -> Array:
@@ -98,8 +96,8 @@ def _phi(samples: Arrays, least: Counts) -> Array:
 
 
 def _ones_and_zeros(samples: Arrays, least: Counts) -> list[Arrays]:
-    events = map(as_events, samples, "xy")
-    return [counts_of(masks, bad, n) for (*masks, bad), n in zip(events, least, strict=True)]
+    named = zip(samples, least, "xy", strict=True)
+    return [count_table((x, x), fewest, (name, name))[::3] for x, fewest, name in named]
 
 
 def _cohen_h(samples: Arrays, least: Counts) -> Array:

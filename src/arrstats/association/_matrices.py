@@ -85,8 +85,7 @@ def _cov(arrays: Arrays, ddof: int, omit: bool) -> Array:
     (x,), xp = arrays, namespace(arrays[0])
 
     def of_whole_columns() -> Array:
-        deviations, _ = _deviations(x)
-        return matrix_product((deviations.T, deviations)) / (x.shape[0] - ddof)
+        return _products(x, scaled=False) / (x.shape[0] - ddof)
 
     def of_pairs(samples: Arrays) -> Array:
         a, b = moments_of(complete(xp, *samples), (ddof + 1,) * 2)
@@ -109,9 +108,7 @@ def _collinear(arrays: Arrays, threshold: float, method: str, omit: bool) -> Arr
         if method == "spearman":
             balances, _ = rank_rows((x[None, ...],), n, widest_float(x))
             columns = xp.where(balances < n, as_wide(balances), nan).T
-        deviations, spreads = _deviations(columns)
-        scores = deviations / spreads
-        return matrix_product((scores.T, scores))
+        return _products(columns, scaled=True)
 
     r = (
         _each_pair(x, of_pairs)
@@ -127,10 +124,18 @@ def _collinear(arrays: Arrays, threshold: float, method: str, omit: bool) -> Arr
     return scan((places < 0,), visit, list(range(p - 1)))[0][0]
 
 
-def _deviations(x: Array) -> Arrays:
-    flipped = is_column_major(x)  # then its transpose needs no copy
+def _products(x: Array, scaled: bool) -> Array:
+    """Of the columns' deviations, which `scaled` brings to a length of 1."""
+    xp, flipped = namespace(x), is_column_major(x)  # then its transpose needs no copy
     (moments,) = moments_of((x.T[..., None] if flipped else x[None, ...],), x.shape[:1])
-    return as_wide(x) - moments.anchor - moments.offset, moments.spread
+    mean = moments.anchor + moments.offset
+    deviations, rest = (
+        as_wide(x) - mean,
+        xp.reshape(moments.offset - (mean - moments.anchor), (-1,)),
+    )
+    if scaled:
+        deviations, rest = deviations / moments.spread, rest / moments.spread
+    return matrix_product((deviations.T, deviations)) - x.shape[0] * (rest * rest[:, None])
 
 
 def _matrix(

@@ -156,7 +156,7 @@ def _levene(pairs: Pairs) -> Array:
 def _shapiro(pairs: Pairs) -> Array:
     x, window, step, min_count = pairs
     xp, first = namespace(x), 2 * window - 1
-    weights = full_weights(window, as_wide(x[:1, :1, 0]))
+    weights = full_weights(window, x)
     w = pairs._replace(min_count=window).of_sorted(STRAIGHTNESS, first, weights)[0, ...]
     if min_count == window:
         return w

@@ -4,12 +4,13 @@ from math import nan, prod
 
 from arrstats._core._arrays import as_floating, widest_float
 from arrstats._core._checks import check_flag
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._results import Result
 from arrstats._core._support import supports
-from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._core._types import ArrayLike, Arrays
 from arrstats._primitives._categories import over_labels
-from arrstats._primitives._events import as_events, count_table, counts_of
+from arrstats._primitives._events import check_events, count_events, count_table, over_events
+from arrstats._primitives._formulas._events import is_other
 from arrstats._primitives._linalg import as_columns
 from arrstats._primitives._pvalues import at_most_one, chi2_pvalue
 from arrstats._primitives._samples import (
@@ -17,12 +18,11 @@ from arrstats._primitives._samples import (
     as_result,
     check_nan_policy,
     check_rows,
-    over_samples,
 )
 from arrstats._primitives._special import f_tail
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=count_events, grad=False)
 def mcnemar(
     x: ArrayLike,
     y: ArrayLike,
@@ -62,9 +62,7 @@ def mcnemar(
         named = {"x": x, "y": y, "truth": truth}
         return over_labels(_of_predictions, named, axis, nan_policy, None, *options, paired=True)
     named = {"x": x, "y": y}
-    return over_samples(
-        _mcnemar, named, axis, nan_policy, 1, *options, paired=True, checks_values=True
-    )
+    return over_events(_mcnemar, named, axis, nan_policy, *options)
 
 
 @supports(kernel=None, grad=False)
@@ -93,7 +91,8 @@ def cochran_q(x: ArrayLike, *, nan_policy: str = "propagate") -> Result:
     check_rows(x, 1)
     check_nan_policy(nan_policy, {"x": x})
     xp, k, dtype = namespace(x), x.shape[1], widest_float(x)
-    ones, zeros, others = as_events(x, "x")
+    check_events(x, "x")
+    ones, zeros = x == 1, x == 0
     # With the subjects last, no sum runs along a short stretch of memory.
     flat, shape = (x.shape[0], prod(x.shape[1:])), (*x.shape[1:], x.shape[0])
     ones, valid = (xp.reshape(as_columns(xp.reshape(v, flat)), shape) for v in (ones, ones | zeros))
@@ -103,26 +102,21 @@ def cochran_q(x: ArrayLike, *, nan_policy: str = "propagate") -> Result:
     excess = xp.sum((totals - xp.mean(totals, axis=0)) ** 2, axis=0)
     mixed = xp.sum(xp.astype(successes * (k - successes), dtype), axis=-1)
     usable = (xp.any if nan_policy == "omit" else xp.all)(complete, axis=-1)
-    q = xp.where(
-        usable & ~xp.any(others, axis=(0, 1)), k * (k - 1) * excess / xp.maximum(mixed, 1.0), nan
-    )
+    if is_traced(x):
+        usable = usable & ~xp.any(is_other(x), axis=(0, 1))
+    q = xp.where(usable, k * (k - 1) * excess / xp.maximum(mixed, 1.0), nan)
     return Result(*(as_result(v, x.dtype) for v in (q, chi2_pvalue(q, k - 1))))
 
 
 def _of_predictions(codes: Arrays, count: int, least: Counts, *options: bool) -> Result:
     x, y, truth = (v[..., None] for v in codes)
     xp, valid = namespace(x), (x >= 0) & (y >= 0) & (truth >= 0)
-    x, y = valid & (x == truth), valid & (y == truth)
-    b, c, _ = counts_of([x & ~y, y & ~x, valid & (x == y)], xp.zeros_like(valid), least[0])
-    return _of_discordant(b, c, *options)
+    right = tuple(xp.where(valid, xp.astype(v == truth, xp.float32), nan) for v in (x, y))
+    return _mcnemar(right, least, *options)
 
 
-def _mcnemar(samples: Arrays, least: Counts, *options: bool) -> Result:
-    return _of_discordant(*count_table(samples, least[0])[1:3], *options)
-
-
-def _of_discordant(b: Array, c: Array, exact: bool, correction: bool) -> Result:
-    xp = namespace(b)
+def _mcnemar(samples: Arrays, least: Counts, exact: bool, correction: bool) -> Result:
+    xp, (_, b, c, _) = namespace(samples[0]), count_table(samples, least[0])
     if exact:  # a binomial tail is one of F
         fewer, more = xp.minimum(b, c), xp.maximum(xp.maximum(b, c), 1.0)
         return Result(fewer, at_most_one(2 * f_tail(more / (fewer + 1), 2 * fewer + 2, 2 * more)))

@@ -9,7 +9,7 @@ from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._core._window import WindowLike
-from arrstats._primitives._events import as_events
+from arrstats._primitives._events import check_events
 from arrstats._primitives._formulas._comoments import GROUP_SHARE
 from arrstats._primitives._formulas._sums import RELATIVE_RISK
 from arrstats._primitives._loops import sum_range
@@ -90,8 +90,8 @@ def relative_risk(
     array([nan,  2.,  1., inf])
     """
     x, y = as_floating_pair(x, y)
-    as_events(x, "x")
-    as_events(y, "y")
+    check_events(x, "x")
+    check_events(y, "y")
     return slide(reduced, (x, y), window, axis, min_count, rate, RELATIVE_RISK)
 
 

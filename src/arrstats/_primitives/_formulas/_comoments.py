@@ -54,6 +54,12 @@ def pearson(xp: Namespace, state: Values, newest: Values, parameters: Values) ->
 
 
 @formula
+def correlation_fields(xp: Namespace, state: Values) -> Values:
+    r = pearson(xp, state, (), ())
+    return state[0], r, (1.0 - r) * (1.0 + r)
+
+
+@formula
 def group_share(xp: Namespace, state: Values, newest: Values, parameters: Values) -> Value:
     """One group's term of eta squared, where y is 1 for the group's members and else 0."""
     count, _, ay, _, sy, _, _, _ = state

@@ -97,6 +97,11 @@ def spread_of(xp: Namespace, state: Values, newest: Values, parameters: Values) 
 
 
 @formula
+def moment_fields(xp: Namespace, state: Values) -> Values:
+    return state[0], state[1], offset_of(xp, state, (), ()), spread_of(xp, state, (), ())
+
+
+@formula
 def shift_shape(state: Values, step: Value) -> Values:
     count, _, s1, s2, s3, s4 = state
     t1, t2 = shift(count, s1, s2, step)

@@ -41,6 +41,20 @@ def replace_sorted(
 
 
 @formula
+def bisect_by(
+    read: Callable[[Any, int], Value], ordered: Any, start: int, count: int, cut: Value, ties: bool
+) -> Any:
+    """How many of the values from a flat index on lie below a cut, or tie. NaN never does."""
+    found = start
+    while count > 0:
+        half = (count + 1) >> 1
+        value = read(ordered, found + half - 1)
+        found += half * ((value < cut) | (ties & (value == cut)))
+        count -= half
+    return found - start
+
+
+@formula
 def bracket(xp: Namespace, kth: Kth, window: Any, count: Value, q: Value) -> Values:
     """The two samples around a quantile, and the weight of the upper one."""
     position = q * (count - 1.0)
