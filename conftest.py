@@ -23,6 +23,7 @@ collect_ignore = ["tests/backends/gpu_stand_ins.py", "tests/backends/simulate.py
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="run the GPU tests alone; fail without one")
+    parser.addoption("--thorough", action="store_true", help="also run the tests so marked")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -30,7 +31,9 @@ def pytest_collection_modifyitems(config, items):
     if required and not has_gpu():
         raise pytest.UsageError("--gpu needs CuPy and a CUDA device.")
     on_gpu = {item for item in items if item.get_closest_marker("gpu")}
-    dropped = set(items) - on_gpu if required else set() if has_gpu() else on_gpu
+    dropped = set(items) - on_gpu if required else set() if has_gpu() else set(on_gpu)
+    if not config.getoption("--thorough"):
+        dropped |= {item for item in items if item.get_closest_marker("thorough")}
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
 
@@ -41,9 +44,7 @@ def _doctest_names(doctest_namespace):
     doctest_namespace["arrstats"] = arrstats
 
 
-@pytest.fixture(
-    params=[pytest.param(r, id=str(r), marks=[pytest.mark.gpu] * r.needs_gpu) for r in ROUTES]
-)
+@pytest.fixture(params=[pytest.param(r, id=str(r), marks=r.marks) for r in ROUTES])
 def xp(request):
     """Each array library, with and without kernels, in each precision."""
     with request.param.active():

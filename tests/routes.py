@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import array_api_strict
 import jax
 import numpy as np
+import pytest
 
 import arrstats
 
@@ -35,6 +36,12 @@ class Route:
     @property
     def needs_gpu(self):
         return self.library in ("cupy", "jax_gpu")
+
+    @property
+    def marks(self):
+        """Other routes cover JAX's references, and all references in 64 bits."""
+        redundant = self.library == "jax" and not self.kernels and self.dtype is np.float64
+        return [pytest.mark.gpu] * self.needs_gpu + [pytest.mark.thorough] * redundant
 
     @property
     def rtol(self):

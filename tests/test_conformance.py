@@ -12,6 +12,7 @@ from arrstats import (
     density,
     describe,
     distance,
+    divergence,
     drift,
     inference,
     outliers,
@@ -39,6 +40,8 @@ EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
 # How to call each function of samples with two vectors.
 OF_SAMPLES = {
     **{case.function: case for case in reversed(samples.CASES)},
+    divergence.hellinger: divergence.hellinger,
+    divergence.total_variation: divergence.total_variation,
     inference.tukey_hsd: lambda x, y: inference.tukey_hsd(x, y).pvalue,
     inference.chow: lambda x, y: inference.chow(x, y, 5),
     inference.cochran_q: lambda x, y: inference.cochran_q(x.reshape(4, 3) > 0),

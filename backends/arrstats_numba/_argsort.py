@@ -46,7 +46,7 @@ def _key(bits: Array, index: int) -> int:
 
 
 @helper
-def _sort_by_prefix(bits: Array, items: Array, start: int, stop: int, width: int) -> bool:
+def _sort_by_prefix(bits: Array, items: Array, start: int, stop: int, width: uint64) -> bool:
     """Return whether the prefix was the whole key."""
     index = (uint64(1) << width) - uint64(1)
     low = high = first = _key(bits, items[start] & index)

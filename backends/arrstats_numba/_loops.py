@@ -1,13 +1,14 @@
 """NumPy's forms of the loop primitives."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._groups import NEUTRAL, group_starts, order_by_code, reduce_groups
 from arrstats._primitives._loops import block_length, invert_permutations, joined, map_range
-from arrstats._primitives._sorting import running_extreme
+from arrstats._primitives._sorting import running_extreme, search_rows
 from arrstats_numba._pool import run_parts
 
 
@@ -31,6 +32,13 @@ def _invert_permutations(rows: Arrays) -> Array:
     inverse = np.empty_like(rows[0])
     np.put_along_axis(inverse, rows[0], np.arange(inverse.shape[1]), axis=1)
     return inverse
+
+
+@search_rows.register("numpy", always=True)
+def _search_rows(arrays: Arrays, side: Any) -> Array:
+    if arrays[1].shape[1] < 32:  # then a call for each row would cost more than it saves
+        return NotImplemented
+    return np.stack([row.searchsorted(values, side) for row, values in zip(*arrays, strict=True)])
 
 
 @running_extreme.register("numpy", always=True)

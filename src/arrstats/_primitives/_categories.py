@@ -14,21 +14,21 @@ from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 from arrstats._primitives._codes import group_codes
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._groups import tabulate
-from arrstats._primitives._samples import Counts, as_rows, check_nan_policy, over_arrays
+from arrstats._primitives._samples import Counts, T, as_rows, check_nan_policy, over_arrays
 from arrstats._primitives._sorting import search_rows, sorted_samples
 
 FEW_CATEGORIES = 64  # among which unused ones cost little
 
 
 def over_labels(
-    compute: Callable[..., Any],
+    compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,
     nan_policy: str,
     n_clusters: int | None,
     *options: Any,
     paired: bool = False,
-) -> Any:
+) -> T:
     """As `over_samples`, but run ``compute(codes, count, least, *options)``.
 
     Each sample's codes are a matrix with a row for each of the batch. Within a row, equal labels
@@ -38,7 +38,8 @@ def over_labels(
     if count is not None:
         check_nan_policy(nan_policy, codes, lambda x: x == MISSING)
     options = compute, count, paired, *options
-    return over_arrays(_of_codes, codes, axis, nan_policy, 1, options, paired, False, dtype)
+    results: T = over_arrays(_of_codes, codes, axis, nan_policy, 1, options, paired, False, dtype)
+    return results
 
 
 def number_together(

@@ -12,7 +12,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType
 from arrstats._primitives._formulas._events import FIELDS, event_kinds, is_other
 from arrstats._primitives._loops import staged
-from arrstats._primitives._samples import fields_of, over_arrays, over_samples
+from arrstats._primitives._samples import T, fields_of, over_arrays, over_samples
 
 
 def check_events(x: Array, name: str) -> None:
@@ -22,13 +22,13 @@ def check_events(x: Array, name: str) -> None:
 
 
 def over_events(
-    compute: Callable[..., Any],
+    compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,
     nan_policy: str,
     *options: Any,
     paired: bool = True,
-) -> Any:
+) -> T:
     """As `over_samples`. Integers and masks are counted as they are, which saves their copies."""
     if all(type(x) is np.ndarray and x.dtype in (np.int64, np.bool) for x in named.values()):
         return over_arrays(compute, named, axis, nan_policy, 1, options, paired, True, np.float64)

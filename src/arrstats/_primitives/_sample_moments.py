@@ -15,7 +15,7 @@ from arrstats._primitives._units import unit_of
 
 
 class Moments(NamedTuple):
-    count: Array  # type: ignore[assignment]
+    count: Array
     anchor: Array
     offset: Array
     """The mean is ``anchor + offset``, which keeps the digits that a large level would hide."""

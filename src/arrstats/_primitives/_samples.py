@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import nan, prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from array_api_compat import device
@@ -13,6 +13,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 from arrstats._primitives._loops import staged
 
+T = TypeVar("T")
 Counts = tuple[int, ...]
 
 
@@ -25,7 +26,7 @@ def as_groups(samples: Sequence[ArrayLike]) -> dict[str, ArrayLike]:
 
 
 def over_samples(
-    compute: Callable[..., Any],
+    compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,
     nan_policy: str,
@@ -33,7 +34,7 @@ def over_samples(
     *options: Any,
     paired: bool = False,
     checks_values: bool = False,
-) -> Any:
+) -> T:
     """Check the common arguments, and run ``compute(samples, least, *options)``.
 
     Each sample is a non-empty ``(outer, n, inner)`` array, which holds ``outer * inner`` rows of
@@ -57,7 +58,7 @@ def over_samples(
 
 
 def over_arrays(
-    compute: Callable[..., Any],
+    compute: Callable[..., T],
     named: dict[str, Array],
     axis: int,
     nan_policy: str,
@@ -66,7 +67,7 @@ def over_arrays(
     paired: bool,
     checks_values: bool,
     dtype: DType,
-) -> Any:
+) -> T:
     """As `over_samples`, for arrays of any dtype. Floating results get `dtype`."""
     samples = tuple(named.values())
     axis = as_axis(axis, max([x.ndim for x in samples]))
@@ -74,9 +75,9 @@ def over_arrays(
     check_nan_policy(nan_policy, named)
     least = (fewest,) * len(sizes) if nan_policy == "omit" else sizes
     static = compute, axis, batch, least, options, dtype
-    if checks_values or type(samples[0]) is np.ndarray:
-        return _run(samples, *static)
-    return staged(samples, _run, *static)
+    direct = checks_values or type(samples[0]) is np.ndarray
+    results: T = _run(samples, *static) if direct else staged(samples, _run, *static)
+    return results
 
 
 def check_nan_policy(

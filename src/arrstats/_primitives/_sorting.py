@@ -1,6 +1,7 @@
 """Sorting, searching and ranking within each row of a batch of samples. Gaps sort last."""
 
 from math import nan
+from typing import Literal
 
 import array_api_extra as xpx
 from array_api_compat import device
@@ -40,7 +41,7 @@ def order_rows(rows: Arrays) -> Array:
 
 
 @primitive
-def search_rows(arrays: Arrays, side: str) -> Array:
+def search_rows(arrays: Arrays, side: Literal["left", "right"]) -> Array:
     """`searchsorted` in each row of ``(ordered, values)``. `ordered` has no NaN."""
     ordered, values = arrays
     xp = namespace(ordered)

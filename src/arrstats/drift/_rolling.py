@@ -45,7 +45,7 @@ class Pairs(NamedTuple):
 
     @property
     def number(self) -> int:
-        return (self.x.shape[1] - 2 * self.window) // self.step + 1
+        return (int(self.x.shape[1]) - 2 * self.window) // self.step + 1
 
     def of_sorted(
         self,

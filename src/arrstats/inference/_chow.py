@@ -51,7 +51,7 @@ def chow(x: ArrayLike, y: ArrayLike, split: int, *, nan_policy: str = "propagate
             f"split must be from {q} to {n - q}, to fit {q} coefficients, got {split}."
         )
     check_nan_policy(nan_policy, {"x": x, "y": y})
-    return staged((x, y), _test, split, nan_policy == "omit")
+    return Result(*staged((x, y), _test, split, nan_policy == "omit"))
 
 
 @np.errstate(all="ignore")
