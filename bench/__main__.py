@@ -26,6 +26,8 @@ for suite in (
         "cluster_cpu",
         "samples_cpu",
         "drift_cpu",
+        "sequential_cpu",
+        "timeseries_cpu",
     ]
 ):
     for row in import_module(f"bench.{suite}").run(re.compile(options.filter), options.seed):

@@ -25,6 +25,8 @@ class Row(NamedTuple):
         )
 
     def spell(self, amount):
+        if self.unit == "trials":
+            return f"{amount:11.1f}"
         if self.unit == "B":
             return f"{amount / 1e6:8.2f} MB"
         return f"{amount * 1e6:8.1f} us" if amount < 1e-3 else f"{amount * 1e3:8.2f} ms"

@@ -2,12 +2,12 @@
 
 import contextlib
 import functools
+import zlib
 from dataclasses import dataclass
 
 import array_api_strict
 import jax
 import numpy as np
-import pytest
 
 import arrstats
 
@@ -37,11 +37,15 @@ class Route:
     def needs_gpu(self):
         return self.library in ("cupy", "jax_gpu")
 
-    @property
-    def marks(self):
-        """Other routes cover JAX's references, and all references in 64 bits."""
-        redundant = self.library == "jax" and not self.kernels and self.dtype is np.float64
-        return [pytest.mark.gpu] * self.needs_gpu + [pytest.mark.thorough] * redundant
+    def is_redundant(self, case):
+        """Whether other routes nearly cover this one, for a test's other parameters.
+
+        JAX compiles for most of the tests' time. Its references also run in 32 bits, and all run in
+        64 on other libraries. The cases of a test take turns at its two routes with kernels.
+        """
+        if self.library != "jax" or not self.kernels:
+            return self.library == "jax" and self.dtype is np.float64
+        return bool(case) and zlib.crc32(case.encode()) % 2 == self.jit
 
     @property
     def rtol(self):
@@ -92,7 +96,7 @@ class Route:
             assert isinstance(result, type(arrays[0]) | np.generic)
             assert result.device == arrays[0].device
             if self.on_host(arrays[0]).dtype.kind == "f":
-                assert self.on_host(result).dtype in (self.dtype, bool)
+                assert self.on_host(result).dtype in (self.dtype, bool, np.int32, np.int64)
         return jax.tree.map(self.on_host, results)
 
     def on_host(self, result):

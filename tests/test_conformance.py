@@ -16,7 +16,9 @@ from arrstats import (
     drift,
     inference,
     outliers,
+    sequential,
     sliding,
+    timeseries,
     validity,
 )
 from arrstats._core._support import DECLARED
@@ -54,6 +56,29 @@ OF_SAMPLES = {
     drift.rolling: lambda x, y: drift.rolling(x, 4, "levene", step=1)[7:],
     drift.time_since_change: lambda x, y: drift.time_since_change(x, 2, alpha=0.9, max_lag=4),
 }
+OF_SERIES = {
+    sequential.sequential_test: lambda x, y: sequential.sequential_test(x, y).p_value,
+    sequential.confidence_sequence: sequential.confidence_sequence,
+    sequential.barnard_exact: lambda x, y: sequential.barnard_exact(
+        (x[:2] < 0.5) * np.array([[1], [-1]]) + 2, sizes=(4, 4)
+    ),
+    timeseries.autocorrelation: lambda x, y: timeseries.autocorrelation(x, 5),
+    timeseries.embed: lambda x, y: timeseries.embed(x),
+    timeseries.time_delay: lambda x, y: timeseries.time_delay(x.cumsum(), "mi"),
+    timeseries.theiler_window: lambda x, y: timeseries.theiler_window(x),
+    timeseries.trev: lambda x, y: timeseries.trev(x),
+    timeseries.tc3: lambda x, y: timeseries.tc3(x),
+    timeseries.mardia: lambda x, y: timeseries.mardia(x.reshape(-1, 2)),
+    timeseries.false_nearest_neighbors: lambda x, y: timeseries.false_nearest_neighbors(x, max_m=2),
+    timeseries.joint_non_gaussianity: lambda x, y: timeseries.joint_non_gaussianity(x),
+    timeseries.surrogates: lambda x, y: timeseries.surrogates(x, 2, rng=0),
+    timeseries.surrogate_test: lambda x, y: timeseries.surrogate_test(x, lambda v: v[0], 3, rng=0)[
+        :2
+    ],
+    timeseries.joint_non_gaussianity_test: lambda x, y: timeseries.joint_non_gaussianity_test(
+        x, n_surrogates=3, rng=0
+    )["mardiaSkew"][:2],
+}
 
 
 def test_every_declared_function_is_tested_here():
@@ -63,6 +88,8 @@ def test_every_declared_function_is_tested_here():
         *SCORES,
         *OF_CLUSTER,
         *OF_SAMPLES,
+        *OF_SERIES,
+        sequential.compare_policies,
     }
 
 
@@ -100,12 +127,13 @@ def check_kernel_runs(function, call, monkeypatch):
         assert calls
 
 
-@pytest.mark.parametrize("function", OF_SAMPLES)
+@pytest.mark.parametrize("function", OF_SAMPLES | OF_SERIES)
 def test_functions_of_samples(function, monkeypatch):
-    call, rng = OF_SAMPLES[function], np.random.default_rng(0)
-    batches = (
-        [x.T for x in call.data(12, 3)] if call in samples.CASES else rng.normal(size=(2, 3, 12))
-    )
+    call, rng = (OF_SAMPLES | OF_SERIES)[function], np.random.default_rng(0)
+    if call in samples.CASES:
+        batches = [x.T for x in call.data(12, 3)]
+    else:
+        batches = rng.random((2, 3, 100)) if function in OF_SERIES else rng.normal(size=(2, 3, 12))
     x, *others = (batch[2] for batch in batches)
     with jax.enable_x64():
         mapped = jax.tree.leaves(jax.jit(jax.vmap(call))(*batches))
@@ -156,6 +184,11 @@ def test_summaries_under_vmap():
 def test_what_cannot_be_traced_says_so(function):
     with pytest.raises(TypeError, match="cannot be traced"):
         jax.jit(lambda x: function(x, 2))(np.arange(4.0)[:, None])
+
+
+def test_policies_cannot_be_traced():
+    with pytest.raises(TypeError, match="cannot be traced"):
+        jax.jit(sequential.compare_policies)(np.ones((3, 2)))
 
 
 def support(case):

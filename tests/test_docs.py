@@ -28,6 +28,8 @@ def test_the_support_table_is_current():
         "docs/cluster.md",
         "docs/inference.md",
         "docs/drift.md",
+        "docs/sequential.md",
+        "docs/timeseries.md",
     ],
 )
 def test_examples_in_pages(page):

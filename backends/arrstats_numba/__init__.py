@@ -3,6 +3,7 @@
 import numba
 
 from arrstats_numba import (  # noqa: F401
+    _delay_neighbours,
     _distance_histograms,
     _distances,
     _events,
@@ -25,6 +26,7 @@ from arrstats_numba import (  # noqa: F401
     _sorting,
     _spanning_tree,
     _special,
+    _wealth,
     _window_order,
     _window_peak,
     _window_ranks,

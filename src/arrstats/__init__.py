@@ -18,7 +18,9 @@ if TYPE_CHECKING:
         drift,
         inference,
         outliers,
+        sequential,
         sliding,
+        timeseries,
         validity,
     )
 
@@ -34,8 +36,10 @@ __all__ = [
     "drift",
     "inference",
     "outliers",
+    "sequential",
     "show_backends",
     "sliding",
+    "timeseries",
     "validity",
 ]
 

@@ -1,7 +1,8 @@
-"""Random calls of the primitives over whole samples, for `reductions.check`."""
+"""Random calls of the primitives over whole samples and series, for `reductions.check`."""
 
 import numpy as np
 
+from arrstats._primitives._delay_neighbours import marginal_counts, nearest_in_time
 from arrstats._primitives._events import count_events
 from arrstats._primitives._formulas import _binned, _sorted
 from arrstats._primitives._inversions import count_pairs
@@ -10,6 +11,8 @@ from arrstats._primitives._lattice import lattice_tail
 from arrstats._primitives._sample_moments import sample_correlation, sample_moments
 from arrstats._primitives._sorted_statistics import NO_BINS, of_sorted, window_sorted
 from arrstats._primitives._sorting import histogram, order_rows, rank_rows, search_rows, sort_rows
+from arrstats._primitives._wealth import Rule, log_wealth, rejection_times
+from arrstats.sequential._bets import BERNOULLI, MIXTURE, Bet, on_grid
 
 WIDE = np.dtype(np.float64)
 STATISTICS = [
@@ -66,3 +69,23 @@ def cpu_calls(shape, dtype):
         for step in (1, window, window + 1) if window and n < 1000 else ():
             wide = (y.astype(float),)
             yield window_sorted, wide, window, 2 * window - 1, step, 1, statistic, binning, 1
+
+
+def series_calls(rows, n):
+    rng = np.random.default_rng(n)
+    x, y = rng.beta([[[2]], [[3]]], 3, size=(2, rows, n)).round(2)
+    x[:, 3::11] = np.nan
+    levels = 0, 0.15, 0.4, 1
+    for bet in MIXTURE, on_grid(levels), Bet(Rule("tilt"), levels), BERNOULLI:
+        pair = (x.round(), y.round()) if bet is BERNOULLI else (x, y)
+        yield log_wealth, (*pair, bet.start().repeat(rows, axis=0), *bet.tables()), bet.rule
+    yield (
+        rejection_times,
+        (y, rng.random((rows, n)) * 3, rng.uniform(0.01, 1, (rows, 11))),
+        0.9,
+        3.0,
+    )
+    steps = rng.integers(1, 4, size=(2, rows), dtype=np.int32)
+    yield nearest_in_time, (np.round(y * 16), *steps), 3
+    if n > 8:
+        yield marginal_counts, (rng.integers(99, size=(rows, n), dtype=np.int32), steps[0, :1])

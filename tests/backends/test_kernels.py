@@ -17,6 +17,7 @@ CHECKED = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}  # optimising less compil
 each_dtype = pytest.mark.parametrize("dtype", [np.float64, np.float32])
 
 
+@pytest.mark.thorough  # in part, it always runs with checks of bounds
 @each_dtype
 @pytest.mark.parametrize("name", [*NAMES, PEAK])
 @settings(max_examples=30)
@@ -36,15 +37,15 @@ def test_cuda_kernels(name, dtype, data):
 
 def test_cpu_kernels_stay_in_bounds():
     selection = f"test_cpu_kernels and float64 and ({PEAK} or {' or '.join(REPRESENTATIVES)})"
-    output = python("-m", "pytest", "-q", __file__, "-k", selection, **CHECKED)
+    output = python("-m", "pytest", "-q", "--thorough", __file__, "-k", selection, **CHECKED)
     assert f"{len(REPRESENTATIVES) + 1} passed" in output
 
 
 def test_kernels_of_pairs_and_groups_stay_in_bounds():
     files = ROOT / "tests/distance/test_kernels.py", ROOT / "tests/backends/test_reductions.py"
     selection = "test_cpu and (euclidean or yule or float32)"
-    output = python("-m", "pytest", "-q", *files, "-k", selection, **CHECKED)
-    assert "7 passed" in output
+    output = python("-m", "pytest", "-q", "--thorough", *files, "-k", selection, **CHECKED)
+    assert "8 passed" in output
 
 
 @pytest.mark.parametrize("name", REPRESENTATIVES)

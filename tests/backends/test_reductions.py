@@ -15,6 +15,7 @@ from tests.backends import reductions, samples
 SIZES = st.sampled_from([1, 2, 9, 33, 130, 700])
 FEATURES = st.sampled_from([1, 2, 7, 9, 53])
 COUNTS = st.sampled_from([1, 3, 40, 5000])
+with_bounds_checked = pytest.mark.thorough  # `test_kernels.py` always runs these that way
 each_kind = pytest.mark.parametrize("kind", reductions.KINDS, ids=lambda kind: kind[0])
 
 
@@ -28,6 +29,7 @@ def on_cupy(primitive, arrays, *static):
     return jax.tree.map(cupy.asnumpy, primitive(tuple(map(cupy.asarray, arrays)), *static))
 
 
+@with_bounds_checked
 @each_kind
 @settings(max_examples=15)
 @given(n=SIZES, p=FEATURES, count=st.sampled_from([1, 3, 40]))
@@ -38,6 +40,7 @@ def test_cpu_kernels_of_pairs(kind, n, p, count):
         reductions.check_pairs(directly, n, p, count, *kind)
 
 
+@with_bounds_checked
 @pytest.mark.parametrize("dtype", [np.float32])
 @settings(max_examples=20)
 @given(n=SIZES, p=FEATURES, count=COUNTS)
@@ -46,6 +49,7 @@ def test_cpu_kernels_of_groups(dtype, n, p, count):
     reductions.check_groups(directly, n, p, count, dtype)
 
 
+@with_bounds_checked
 @pytest.mark.parametrize("dtype", [np.float32])
 @settings(max_examples=15)
 @given(n=SIZES, p=FEATURES)
@@ -64,6 +68,7 @@ def test_cpu_kernels_of_copies_and_trees(dtype, n, p):
         assert_allclose(actual, expected, rtol=1e-6)
 
 
+@with_bounds_checked
 @pytest.mark.parametrize("dtype", [np.float32])
 @settings(max_examples=15)
 @given(n=SIZES, p=FEATURES, count=st.sampled_from([1, 3, 40, 700]))
@@ -73,6 +78,7 @@ def test_cpu_kernels_of_clustering(dtype, n, p, count):
     reductions.check(directly, reductions.mixture_calls(n, p, dtype))
 
 
+@with_bounds_checked
 @pytest.mark.parametrize("dtype", [np.float32])
 @settings(max_examples=15)
 @given(shape=st.tuples(st.sampled_from([1, 3]), SIZES, st.sampled_from([1, 2, 35])))
@@ -80,6 +86,14 @@ def test_cpu_kernels_of_clustering(dtype, n, p, count):
 def test_cpu_kernels_of_samples(dtype, shape):
     reductions.check(directly, samples.shared_calls(shape, dtype))
     reductions.check(directly, samples.cpu_calls(shape, dtype))
+
+
+@with_bounds_checked
+@pytest.mark.parametrize("dtype", [np.float32])
+@settings(max_examples=15)
+@given(rows=st.sampled_from([1, 3]), n=SIZES)
+def test_cpu_kernels_of_series(dtype, rows, n):
+    reductions.check(directly, samples.series_calls(rows, n))
 
 
 @pytest.mark.gpu

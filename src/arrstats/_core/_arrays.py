@@ -81,7 +81,7 @@ def require(valid: Array, values: Array, rule: str) -> Array:
     return values
 
 
-def check_broadcast(where: str, **shapes: Shape) -> Shape:
+def check_broadcast(where: str, /, **shapes: Shape) -> Shape:
     try:
         return np.broadcast_shapes(*shapes.values())
     except ValueError:

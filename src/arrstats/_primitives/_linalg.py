@@ -41,19 +41,19 @@ def whitener(covariance: Array, rule: str) -> Array:
 
 
 def try_whitener(covariance: Array) -> Arrays:
-    """Whether a covariance is regular, and if so its `whitener`.
+    """Whether each covariance of a batch is regular, and if so its `whitener`.
 
     It is judged and factored as a correlation matrix, so that units do not matter.
     """
-    xp, p = namespace(covariance), covariance.shape[0]
+    xp, p = namespace(covariance), covariance.shape[-1]
     identity = xp.eye(p, dtype=covariance.dtype, device=device(covariance))
-    inverse_scale = ratio(xp, 1.0, root(xp, xp.linalg.diagonal(covariance)))
-    correlation = covariance * inverse_scale * inverse_scale[:, None]
-    usable = xp.all(xp.abs(correlation - correlation.T) <= 1e-5)
-    spectrum = xp.linalg.eigvalsh(xp.where(usable, correlation, identity))
-    usable = usable & (spectrum[0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[-1])
-    factor = xp.linalg.cholesky(xp.where(usable, correlation, identity))
-    return usable, inverse_scale[:, None] * xp.linalg.inv(factor).T
+    inverse_scale = ratio(xp, 1.0, root(xp, xp.linalg.diagonal(covariance)))[..., None]
+    correlation = covariance * inverse_scale.mT * inverse_scale
+    usable = xp.all(xp.abs(correlation - correlation.mT) <= 1e-5, axis=(-2, -1))
+    spectrum = xp.linalg.eigvalsh(xp.where(usable[..., None, None], correlation, identity))
+    usable = usable & (spectrum[..., 0] > 10 * xp.finfo(covariance.dtype).eps * spectrum[..., -1])
+    factor = xp.linalg.cholesky(xp.where(usable[..., None, None], correlation, identity))
+    return usable, inverse_scale * xp.linalg.inv(factor).mT
 
 
 def without_offset(rows: Array) -> Array:

@@ -1,13 +1,15 @@
 """From a statistic to its p-value, under each alternative."""
 
 from collections.abc import Callable
+from math import nan
 from typing import Any
 
 from arrstats._core._arrays import index_dtype
 from arrstats._core._checks import check_choice
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array
-from arrstats._primitives._loops import patched
+from arrstats._primitives._loops import invert_permutations, patched
+from arrstats._primitives._sorting import order_rows, places_in, running_extreme, valid_count
 from arrstats._primitives._special import chi2_tail, constant, f_tail, normal_tail
 
 
@@ -95,3 +97,20 @@ def amended(
 
     flat = patched((flat, flagged), of_rows, cost)
     return flat if values.ndim else flat[0]
+
+
+def adjusted_rows(p: Array, method: str) -> Array:
+    """Correct each row for its number of tests, by "bonferroni", "holm" or "bh"."""
+    xp = namespace(p)
+    count = xp.astype(valid_count(p), p.dtype)
+    if method == "bonferroni":
+        return at_most_one(p * count)
+    order, place = order_rows((p,)), xp.astype(places_in(p), p.dtype)
+    ordered = xp.where(place < count, xp.take_along_axis(p, order, axis=1), 1.0)
+    if method == "holm":
+        adjusted = running_extreme((ordered * (count - place),), "maximum")
+    else:
+        scaled = xp.where(place < count, ordered * (count / (place + 1)), 1.0)
+        adjusted = xp.flip(running_extreme((xp.flip(scaled, axis=1),), "minimum"), axis=1)
+    adjusted = xp.take_along_axis(adjusted, invert_permutations((order,)), axis=1)
+    return xp.where(p == p, at_most_one(adjusted), nan)

@@ -196,3 +196,19 @@ def _unfold(field: Array, batch: Shape, dtype: DType) -> Array:
         return field[0, ...][()] if field.ndim else field[()]
     shape = batch + field.shape[1:]
     return xp.reshape(field[None, ...][:0, ...] if 0 in batch else field, shape)
+
+
+def along_rows(x: Array, axis: int) -> Array:
+    """A matrix with the series along `axis` in its rows."""
+    xp = namespace(x)
+    if x.ndim == 1:
+        return x[None, :]
+    return xp.reshape(
+        xp.moveaxis(x, axis, -1), (prod(x.shape[:axis] + x.shape[axis + 1 :]), x.shape[axis])
+    )
+
+
+def from_rows(rows: Array, like: Array, axis: int) -> Array:
+    """Undo `along_rows`, in the dtype of `like`. The rows may have changed their length."""
+    xp, shape = namespace(rows), (*like.shape[:axis], *like.shape[axis + 1 :], rows.shape[1])
+    return xp.moveaxis(xp.reshape(xp.astype(rows, like.dtype, copy=False), shape), -1, axis)

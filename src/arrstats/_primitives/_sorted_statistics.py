@@ -127,7 +127,7 @@ def kth_in_rows(data: Arrays, k: Array) -> Array:
 def fold_bins(push: Any, start: Values, counts: Arrays, parameters: Values) -> Values:
     xp = namespace(counts[0])
     return tuple(
-        xp.sum(term, axis=1, keepdims=True) for term in push(xp, start, counts, parameters)
+        xp.sum(term, axis=-1, keepdims=True) for term in push(xp, start, counts, parameters)
     )
 
 

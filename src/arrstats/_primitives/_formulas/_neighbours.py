@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from arrstats._primitives._formulas import formula
+from arrstats._core._types import Namespace
+from arrstats._primitives._formulas import Value, formula
 from arrstats._primitives._formulas._metrics import Metric, add_square, the_sum
 
 
@@ -22,3 +23,9 @@ def insert_neighbour(keys: Any, indices: Any, first: int, k: int, key: float, in
         at -= one
     keys[at], indices[at] = key, index
     return keys[first + k - 1]
+
+
+@formula
+def is_candidate(xp: Namespace, square: Value, own: Value, other: Value, window: Value) -> Value:
+    """A neighbour in a series' embedding is not a copy, and not close in time."""
+    return (square > 0) & ((other > own + window) | (other < own - window))
