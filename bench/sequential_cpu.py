@@ -1,4 +1,4 @@
-"""Sequential tests against nscore: the trials that they need, and their time. Barnard against SciPy."""
+"""Sequential tests against nscore: in trials and in time, and Barnard's against SciPy."""
 
 import warnings
 from functools import partial

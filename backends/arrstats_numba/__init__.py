@@ -7,6 +7,7 @@ from arrstats_numba import (  # noqa: F401
     _distance_histograms,
     _distances,
     _events,
+    _extreme_tables,
     _group_distances,
     _groups,
     _hash_order,

@@ -20,7 +20,6 @@ from arrstats._primitives._formulas._bets import (
     sum_terms,
     tilted_factor,
 )
-from arrstats._primitives._formulas._order import bisect_by
 from arrstats._primitives._wealth import SUMS, Rule, log_wealth, rejection_times
 from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import Triple, cut, cut_rows, find_box, rows_of
@@ -42,13 +41,13 @@ def plan(shapes: tuple[Shape, ...], dtype: DType, rule: Rule) -> Plan:
     results, held = (((rows, n), dtype), (shapes[2], dtype)), ((shapes[2], np.float64),)
     variant, stages = (_ADVANCE[rule.kind], rule.factor), (parts,) * -(-n // span)
     room = shapes[5][1] if rule.kind == "grid" else 3 * fields
-    return Plan(build, variant, (rule.rates, span, length, room), stages, results, held)
+    return Plan(build, variant, (rule.parameters, span, length, room), stages, results, held)
 
 
 def build(advance: Any, factor: Any) -> Callable[..., None]:
     def gamble(
         arrays: Arrays,
-        rates: Values,
+        parameters: Values,
         span: int,
         length: int,
         room: int,
@@ -63,7 +62,7 @@ def build(advance: Any, factor: Any) -> Callable[..., None]:
             for k in range(fields):
                 state[k] = held[row, k] if stage else arrays[2][row, k]
             ends = row * n + stage * span, row * n + min((stage + 1) * span, n)
-            advance(factor, arrays, rates, ends, state, scratch, path)
+            advance(factor, arrays, parameters, ends, state, scratch, path)
             for k in range(fields):
                 final[row, k] = held[row, k] = state[k]
 
@@ -78,13 +77,16 @@ def _with_pair(sums: Values, x: float, y: float) -> Values:
 
 @helper
 def _by_sums(
-    factor: Any, arrays: Arrays, rates: Values, ends: Any, state: Array, _: Array, path: Array
+    factor: Any, arrays: Arrays, parameters: Values, ends: Any, state: Array, _: Array, path: Array
 ) -> None:
     sums, wealth = (state[0], state[1], state[2], state[3]), state[SUMS]
     for t in range(ends[0], ends[1]):
         x, y = element(arrays[0], t), element(arrays[1], t)
         if x == x:
-            wealth, sums = wealth + np.log(factor(xp, sums, x, y, rates)), _with_pair(sums, x, y)
+            wealth, sums = (
+                wealth + np.log(factor(xp, sums, x, y, parameters)),
+                _with_pair(sums, x, y),
+            )
         put(path, t, wealth)
     state[0], state[1], state[2], state[3] = sums
     state[SUMS] = wealth
@@ -92,7 +94,7 @@ def _by_sums(
 
 @helper
 def _by_mixture(
-    _: Any, arrays: Arrays, rates: Values, ends: Any, state: Array, scratch: Array, path: Array
+    _: Any, arrays: Arrays, parameters: Values, ends: Any, state: Array, scratch: Array, path: Array
 ) -> None:
     sums, count = (state[0], state[1], state[2], state[3]), len(EFFECTS) + 1
     for k in range(len(EFFECTS)):
@@ -142,14 +144,14 @@ def _bin(scores: Array, score: float) -> int:
 
 @helper
 def _by_tilt(
-    _: Any, arrays: Arrays, rates: Values, ends: Any, state: Array, scratch: Array, path: Array
+    _: Any, arrays: Arrays, parameters: Values, ends: Any, state: Array, scratch: Array, path: Array
 ) -> None:
     scores, k = arrays[3], len(arrays[3])
     extremes = element(scores, 0), element(scores, k - 1)
     for t in range(ends[0], ends[1]):
         x, y = element(arrays[0], t), element(arrays[1], t)
         if x == x:
-            if is_ahead(_fold_levels, (scores, state)):
+            if is_ahead(_fold_levels, (scores, state), parameters[0]):
                 line = 0.0, 0.0
                 for _step in range(NEWTON_STEPS):
                     line, before = (
@@ -166,11 +168,11 @@ def _by_tilt(
 
 @helper
 def _by_grid(
-    _: Any, arrays: Arrays, rates: Values, ends: Any, state: Array, weights: Array, path: Array
+    _: Any, arrays: Arrays, parameters: Values, ends: Any, state: Array, weights: Array, path: Array
 ) -> None:
-    """`weights` are of the differences. Log wealth is concave in the stake, so it is bisected."""
+    """`weights` are of the differences. The best stake is a few steps from the last, uphill."""
     scores, differences, gains = arrays[3], arrays[4], arrays[5]
-    k, width = len(scores), gains.shape[1]
+    k, width, rising = len(scores), gains.shape[1], 0
     for at in range(width):
         weights[at] = 0
     for i in range(k):
@@ -179,8 +181,11 @@ def _by_grid(
     for t in range(ends[0], ends[1]):
         x, y = element(arrays[0], t), element(arrays[1], t)
         if x == x:
-            if is_ahead(_fold_levels, (scores, state)):
-                rising = bisect_by(_loss, (gains, weights), 0, len(gains), 0.0, False)
+            if is_ahead(_fold_levels, (scores, state), parameters[0]):
+                while rising < len(gains) and _gain(gains, weights, rising) > 0:
+                    rising += 1
+                while rising > 0 and _gain(gains, weights, rising - 1) <= 0:
+                    rising -= 1
                 state[-1] += log(1 + (rising + 0.5) / (len(gains) + 1) * (y - x))
             i, j = _bin(scores, x), _bin(scores, y)
             for other in range(k):
@@ -193,11 +198,11 @@ def _by_grid(
 
 
 @inlined
-def _loss(tables: Arrays, stake: int) -> float:
-    (gains, weights), total = tables, widen(0.0)
+def _gain(gains: Array, weights: Array, stake: int) -> float:
+    total = widen(0.0)
     for at in range(0, gains.shape[1], LANES):
         total = total + load(weights, at) * load(gains, stake * gains.shape[1] + at)
-    return -add_lanes(total)
+    return add_lanes(total)
 
 
 _ADVANCE = {"mixture": _by_mixture, "sums": _by_sums, "grid": _by_grid, "tilt": _by_tilt}

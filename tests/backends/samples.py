@@ -4,6 +4,7 @@ import numpy as np
 
 from arrstats._primitives._delay_neighbours import marginal_counts, nearest_in_time
 from arrstats._primitives._events import count_events
+from arrstats._primitives._extreme_tables import extreme_tables
 from arrstats._primitives._formulas import _binned, _sorted
 from arrstats._primitives._inversions import count_pairs
 from arrstats._primitives._lags import first_difference
@@ -85,6 +86,10 @@ def series_calls(rows, n):
         0.9,
         3.0,
     )
+    sizes = min(n, 60), 17
+    successes = rng.integers(np.add(sizes, 1), size=(rows, 2)) * 1.0
+    for side, pooled in (0.0, True), (-1.0, False):
+        yield extreme_tables, (successes,), *sizes, side, pooled
     steps = rng.integers(1, 4, size=(2, rows), dtype=np.int32)
     yield nearest_in_time, (np.round(y * 16), *steps), 3
     if n > 8:

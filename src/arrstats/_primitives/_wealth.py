@@ -38,7 +38,8 @@ class Rule(NamedTuple):
 
     kind: Literal["mixture", "sums", "grid", "tilt"]
     factor: Any = None
-    rates: tuple[float, float] = 0.0, 0.0
+    parameters: tuple[float, float] = 1e-12, 0.0
+    """The oracle's two rates. With levels, the first is the least difference of means to bet on."""
 
 
 @primitive
@@ -87,7 +88,7 @@ def _log_factors(rule: Rule, totals: Array, x: Array, y: Array, *tables: Array) 
     if not tables:
         sums = tuple(totals[..., k : k + 1] for k in range(SUMS))
         if rule.kind == "sums":
-            return xp.log(rule.factor(xp, sums, x, y, rule.rates))
+            return xp.log(rule.factor(xp, sums, x, y, rule.parameters))
         stakes = guessed_stake(xp, sums, constant(EFFECTS, x)), learnt_stake(xp, sums)
         return xp.log1p(xp.concat(stakes, axis=2) * (y - x))
     scores, k = tables[0], tables[0].shape[0]
@@ -106,7 +107,7 @@ def _log_factors(rule: Rule, totals: Array, x: Array, y: Array, *tables: Array) 
             list(range(NEWTON_STEPS)),
         )
         factors = tilted_factor(xp, line, x, y)
-    return xp.where(is_ahead(fold_bins, levels), xp.log(factors), 0.0)
+    return xp.where(is_ahead(fold_bins, levels, rule.parameters[0]), xp.log(factors), 0.0)
 
 
 @primitive

@@ -6,15 +6,14 @@ from math import inf, nan, pi
 
 import array_api_extra as xpx
 import numpy as np
-from array_api_compat import device
-from scipy.special import gammaln
 
-from arrstats._core._arrays import as_floating, as_wide, index_dtype, nans, require
+from arrstats._core._arrays import as_floating, as_wide, nans, require
 from arrstats._core._checks import as_integer, check_flag
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._results import Result
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
+from arrstats._primitives._extreme_tables import extreme_tables, log_choose
 from arrstats._primitives._host import to_host
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import (
@@ -25,17 +24,16 @@ from arrstats._primitives._loops import (
     staged,
     take_rows,
 )
-from arrstats._primitives._pvalues import at_most_one, check_alternative, look_up, toward
+from arrstats._primitives._pvalues import at_most_one, check_alternative
 from arrstats._primitives._samples import as_result
 from arrstats._primitives._selection import smallest
 from arrstats._primitives._special import constant
 
 _MOST_CELLS, _MOST_TRIALS = 1 << 24, 20_000
-_TIE = 1e-12  # relative
 _NEWTON_STEPS, _BEYOND_THE_ENDS = 8, 3.0
 
 
-@supports(kernel=None, grad=False)
+@supports(kernel=extreme_tables, grad=False)
 def barnard_exact(
     table: ArrayLike,
     alternative: str = "two-sided",
@@ -112,63 +110,32 @@ def _test(arrays: Arrays, n0: int, n1: int, alternative: str, pooled: bool) -> A
     (successes,), xp, total = arrays, namespace(arrays[0]), n0 + n1
     if n0 == 0 or n1 == 0:
         return xp.broadcast_to(constant([nan, 1.0], successes), successes.shape)
-    # All tables, with a row for each total of successes, and a column for those of the smaller arm.
-    s, fewer = np.arange(total + 1)[:, None], np.arange(min(n0, n1) + 1)
-    i, j = (fewer, s - fewer) if n0 <= n1 else (s - fewer, fewer)
-    statistics = _wald(i, j, n0, n1, pooled)
-    ways = _log_choose(total)
-    chances = np.exp(_log_choose(n0, i) + _log_choose(n1, j) - ways[:, None])
-    keys = toward(alternative, statistics)
-    bounds = np.where(np.isfinite(keys), keys - _TIE * abs(keys), keys)
-    if successes.dtype != xp.float64:  # which could not tell the ties, but can the ranks
-        ordered = np.sort(keys, axis=None)
-        keys, bounds = (ordered.searchsorted(v).astype(np.int32) for v in (keys, bounds))
-    keys, bounds = (xp.asarray(v, device=device(successes)) for v in (keys, bounds))
-    cell = xp.sum(successes, axis=1), successes[:, int(n0 > n1)]
-    place = xp.astype(cell[0], index_dtype(keys)) * len(fewer) + xp.astype(
-        cell[1], index_dtype(keys)
-    )
-    observed, chances = xp.take(xp.reshape(bounds, (-1,)), place), constant(chances, successes)
-    grid = _Grid(total, ways, successes)
+    side = {"less": -1.0, "greater": 1.0}.get(alternative, 0.0)
+    table, grid = extreme_tables(arrays, n0, n1, side, pooled), _Grid(total, successes)
 
     def of_block(index: Array) -> Array:
-        extreme = keys >= xp.take(observed, index)[:, None, None]
-        return grid.supremum(xp.sum(xp.where(extreme, chances, 0.0), axis=2))
+        return grid.supremum(xp.take(table, index, axis=0)[:, 1:])
 
-    pvalues = map_range(
-        arrays, of_block, place.shape[0], (total + 1) * (len(fewer) + grid.size // 4)
-    )
-    return xp.stack([look_up(statistics, *cell), at_most_one(pvalues)], axis=1)
-
-
-def _wald(i: Array, j: Array, n0: int, n1: int, pooled: bool) -> Array:
-    if pooled:
-        variance = (i + j) * (n0 + n1 - i - j) / ((n0 + n1) * n0 * n1)
-    else:
-        variance = i * (n0 - i) / n0**3 + j * (n1 - j) / n1**3
-    difference = (i * n1 - j * n0) / (n0 * n1)
-    return np.where(difference == 0, 0.0, difference / np.sqrt(variance))
-
-
-def _log_choose(n: int, k: Array = None) -> Array:
-    """For all k, or for those given, of which any outside get minus infinity."""
-    factorials = gammaln(np.arange(n + 1) + 1)
-    logs = factorials[-1] - factorials - factorials[::-1]
-    return logs if k is None else np.r_[-inf, logs, -inf].take(k + 1, mode="clip")
+    pvalues = map_range(arrays, of_block, table.shape[0], (total + 1) * 16)
+    return xp.stack([table[:, 0], at_most_one(pvalues)], axis=1)
 
 
 class _Grid:
     """Common success rates, which are closer together than any peak is wide."""
 
-    def __init__(self, total: int, ways: Array, like: Array) -> None:
+    def __init__(self, total: int, like: Array) -> None:
         self.total, self.size = total, max(64, math.ceil(12.6 * math.sqrt(total)))
         angles, s = (np.arange(self.size) + 0.5) * (0.5 * pi / self.size), np.arange(total + 1)
         logits = 2 * np.log(np.tan(angles))
         steps = np.r_[_BEYOND_THE_ENDS, np.diff(logits), _BEYOND_THE_ENDS]
-        logs = ways + logits[:, None] * s + (2 * total * np.log(np.cos(angles)))[:, None]
+        logs = logits[:, None] * s
+        logs += log_choose(total)
+        logs += (2 * total * np.log(np.cos(angles)))[:, None]
         points = np.stack([np.sin(angles) ** 2, -steps[:-1], steps[1:]], axis=1)
         self.logs, self.points, self.s = (constant(v, like) for v in (logs, points, s))
-        self.binomials = namespace(like).exp(self.logs.T)
+        # An exponential that underflows takes ten times as long.
+        xp, floor = namespace(like), math.log(namespace(like).finfo(like.dtype).smallest_normal) + 1
+        self.binomials = xp.exp(xp.maximum(self.logs, floor)).T
 
     def supremum(self, extreme: Array) -> Array:
         """Over the rate, for each row of the chances of an extreme table given its total."""

@@ -91,6 +91,8 @@ def sequential_test(
         raise ValueError(f"inference_mode={inference_mode!r} needs mirrored=True.")
     chosen = choose_bet(bet, on_grid(None if c is None else as_levels(c)))
     x, y = as_floating_pair(x, y)
+    if chosen.levels and x.dtype == namespace(x).float32:
+        chosen = chosen.in_float32()
     axis, used = as_axis(axis, x.ndim), True if where is None else _as_mask(where, x)
     bad = bad_pairs((x, y), "xy", used)
     x, y = oriented(alternative, x, y)

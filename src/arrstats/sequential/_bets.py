@@ -20,6 +20,7 @@ class Bet(NamedTuple):
     levels: tuple[float, ...] = ()
     stakes: int = 0
     """On a grid."""
+    narrow: bool = False
 
     def start(self) -> Array:
         """The state, as one row."""
@@ -27,10 +28,15 @@ class Bet(NamedTuple):
         logs = np.log(MIXTURE_WEIGHTS) if self.rule.kind == "mixture" else [0.0]
         return np.array([[*([2 / k] * (2 * k) if k else [0.0] * SUMS), *logs]])
 
+    def in_float32(self) -> "Bet":
+        """For scores whose rounding must not move them off a level, or break a tie of means."""
+        return self._replace(rule=self.rule._replace(parameters=(3e-7, 0.0)), narrow=True)
+
     def tables(self) -> Arrays:
+        levels = np.array(self.levels, np.float32 if self.narrow else float).astype(float)
         if self.stakes:
-            return np.array(self.levels), *_grid(self.levels, self.stakes)
-        return (np.array(self.levels),) if self.levels else ()
+            return levels, *_grid(self.levels, self.stakes)
+        return (levels,) if self.levels else ()
 
 
 MIXTURE, BERNOULLI = Bet(Rule("mixture")), Bet(Rule("sums", bernoulli_factor))

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from arrstats._core._arrays import as_floating
 from arrstats._core._checks import as_axis, as_integer, as_real, check_choice
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._memory import check_fits
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
@@ -124,19 +124,24 @@ def resolve(series: Series, tau: Delay, window: Any = 0.0, n: int | None = None)
         series.rows.shape[1],
         namespace(series.rows).zeros_like(series.unit),
     )
-    correlations = functools.cache(lambda: autocorrelations(series, length))
+    correlations = functools.cache(functools.partial(autocorrelations, series))
+
+    def first_below(level: float) -> Array:
+        if not is_traced(series.rows):  # most series get there early, which halves the transform
+            early = first_true(correlations(length // 8 + 1) < level, zero)
+            if xp.all(early == early):
+                return early
+        return first_true(correlations(length) < level, zero)
 
     def by_rule(rule: str) -> Array:
         if rule == "ac":  # an exact 0 must not count for the transform's rounding
-            delay = first_true(correlations() < -8 * xp.finfo(zero.dtype).eps, zero)
-        elif rule == "mi-gaussian":
-            delay = (
-                first_minimum(overlap_correlations(series)[:, 1 : length - 4] ** 2)
-                if length > 6
-                else zero + nan
-            )
+            delay = first_below(-8 * xp.finfo(zero.dtype).eps)
+        elif rule == "ac1e" or rule == "mi":
+            delay = xp.maximum(first_below(1 / math.e) - 1, 1.0)
+        elif length > 6:
+            delay = first_minimum(overlap_correlations(series)[:, 1 : length - 4] ** 2)
         else:
-            delay = xp.maximum(first_true(correlations() < 1 / math.e, zero) - 1, 1.0)
+            delay = zero + nan
         delay = series.or_nan(delay)
         return information_delay(series, delay) if rule == "mi" else delay
 

@@ -17,7 +17,7 @@ from arrstats._primitives._samples import along_rows
 from arrstats.timeseries._delays import Delay, Window, as_delay, as_window, resolve
 from arrstats.timeseries._mardia import as_most, measures
 from arrstats.timeseries._neighbours import USUAL_ATOL, USUAL_MOST, USUAL_RTOL, false_shares
-from arrstats.timeseries._series import Series, as_series, first_true, later, over_series
+from arrstats.timeseries._series import Series, as_series, coordinates, first_true, over_series
 from arrstats.timeseries._significance import SurrogateResult, ranked, with_surrogates
 
 Dimension: TypeAlias = int | str | Sequence[Any]
@@ -172,11 +172,9 @@ def _measure(
     ):
         if n < (fewest := max(30, 10 * m * (m + 2))):
             continue
-        count = n - (m - 1) * delay
+        count, columns = coordinates(series.rows, delay, m)
         count = xp.where(series.usable & (count >= fewest) & (window == window), count, 0.0)
-        points = xp.stack(
-            [series.rows, *(later(series.rows, k * delay) for k in range(1, m))], axis=1
-        )
+        points = xp.stack(columns, axis=1)
         values = measures(points, count, window, request.most, request.narrow)
         results = tuple(
             xp.where(dimension == m, *pair) for pair in zip(values, results, strict=True)

@@ -22,7 +22,7 @@ from arrstats._primitives._samples import along_rows, as_result
 from arrstats._primitives._sorting import places_in, sorted_samples
 from arrstats._primitives._special import chi2_tail, constant
 from arrstats.timeseries._delays import in_samples
-from arrstats.timeseries._series import as_series, first_of, later
+from arrstats.timeseries._series import as_series, later, only_first, room_for_all
 
 
 class MardiaResult(NamedTuple):
@@ -84,30 +84,36 @@ def measures(points: Array, count: Array, window: Array, most: int | None, narro
     `window` is a column or None. `narrow` says that the data had only the digits of float32.
     """
     xp, (_, m, n) = namespace(points), points.shape
-    usable, count = count > m, xp.where(count > m, count, float(n))
-    kept = first_of(count, points)
-    for _ in range(2):  # the second time takes out the first one's error
-        total = xp.sum(xp.where(kept[:, None, :], points, 0.0), axis=2, keepdims=True)
-        points = xp.where(kept[:, None, :], points - total / count[..., None], 0.0)
-    covariance = matrix_product((points, points.mT)) / count[..., None]
-    regular, whitening = try_whitener(covariance)
-    norms = (
-        xp.linalg.matrix_norm(v, ord=1)
-        for v in (covariance, matrix_product((whitening, whitening.mT)))
-    )
-    usable = usable & (regular & (math.prod(norms) <= (1e5 if narrow else 1e10)))[:, None]
-    z = matrix_product((xp.where(usable[..., None], whitening.mT, 0.0), points))
-    squares = xp.sum(z * z, axis=1)
-    kurtosis = xp.sum(squares * squares, axis=1, keepdims=True) / count
-    ordered = sorted_samples(xp.where(kept, squares, inf)[..., None])
-    ahead = (
-        (xp.astype(places_in(squares), z.dtype) + 0.5) / count - 1 + chi2_tail(ordered, float(m))
-    )
-    ks = xp.max(xp.where(kept, xp.abs(ahead), 0.0), axis=1, keepdims=True) + 0.5 / count
+    enough, count = count > m, xp.where(count > m, count, float(n))
+    usable, z = _whitened(points, count, enough, 1e5 if narrow else 1e10)
+    kurtosis, ks = _of_distances(xp.sum(z * z, axis=1), count, m)
     used = xp.minimum(count, float(most or n))
     pairs = used * used if window is None else xp.maximum(used - window, 0.0) * (used - window - 1)
     skewness = ratio(xp, _sum_of_cubes(z[..., : min(most or n, n)], window), pairs)
     return tuple(xp.where(usable, v, nan) for v in (skewness, kurtosis, ks))
+
+
+def _whitened(points: Array, count: Array, usable: Array, worst_condition: float) -> Arrays:
+    """Which rows remain usable, and their whitened points. All else becomes 0."""
+    xp, points = namespace(points), only_first(count, points)
+    for _ in range(2):  # the second time takes out the first one's error
+        points = only_first(
+            count, points - xp.sum(points, axis=2, keepdims=True) / count[..., None]
+        )
+    covariance = matrix_product((points, points.mT)) / count[..., None]
+    regular, whitening = try_whitener(covariance)
+    inverse = matrix_product((whitening, whitening.mT))
+    condition = xp.linalg.matrix_norm(covariance, ord=1) * xp.linalg.matrix_norm(inverse, ord=1)
+    usable = usable & (regular & (condition <= worst_condition))[:, None]
+    return usable, matrix_product((xp.where(usable[..., None], whitening.mT, 0.0), points))
+
+
+def _of_distances(squares: Array, count: Array, m: int) -> Arrays:
+    xp = namespace(squares)
+    tails = chi2_tail(sorted_samples(only_first(count, squares, inf)[..., None]), float(m))
+    ahead = (xp.astype(places_in(squares), count.dtype) + 0.5) / count - 1 + tails
+    ks = xp.max(only_first(count, xp.abs(ahead)), axis=1, keepdims=True) + 0.5 / count
+    return xp.sum(squares * squares, axis=1, keepdims=True) / count, ks
 
 
 def _sum_of_cubes(z: Array, window: Array) -> Array:
@@ -123,15 +129,16 @@ def _sum_of_cubes(z: Array, window: Array) -> Array:
     coordinates = xp.asarray(triples, device=device(z))
 
     def of_products(index: Array) -> Array:
-        a, b, c = (
-            xp.take(z, k, axis=1) for k in xp.unstack(xp.take(coordinates, index, axis=0), axis=1)
+        axes = xp.unstack(xp.take(coordinates, index, axis=0), axis=1)
+        products = (
+            xp.take(z, axes[0], axis=1) * xp.take(z, axes[1], axis=1) * xp.take(z, axes[2], axis=1)
         )
-        products = a * b * c
         if window is None:
             return (xp.sum(products, axis=2) ** 2).T
         flat, gap = xp.reshape(products, (-1, n)), xp.repeat(window + 1, index.shape[0], axis=0)
-        terms = xp.where(
-            first_of(n - gap, flat), xp.cumulative_sum(flat, axis=1) * later(flat, gap), 0.0
+        length = room_for_all(n - gap, n)
+        terms = only_first(
+            n - gap, xp.cumulative_sum(flat[:, :length], axis=1) * later(flat, gap, length)
         )
         return 2 * xp.reshape(xp.sum(terms, axis=1), (rows, -1)).T
 

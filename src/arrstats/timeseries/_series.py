@@ -9,7 +9,7 @@ from array_api_compat import device
 
 from arrstats._core._arrays import as_floating, as_wide, index_dtype
 from arrstats._core._checks import as_axis
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._loops import staged
 from arrstats._primitives._samples import along_rows, as_result
@@ -42,9 +42,9 @@ def as_series(rows: Array) -> Series:
     usable = finite & (reach > 0)
     reach, wide = xp.where(usable, reach, 1.0), rows.dtype == xp.float64
     unit = unit_of(reach**0.125) ** 8 if wide else unit_of(reach)  # which only spans float32
-    return Series(
-        xp.where(usable, rows, xp.astype(places_in(rows), rows.dtype)) / unit, unit, usable
-    )
+    if is_traced(usable) or not xp.all(usable):
+        rows = xp.where(usable, rows, xp.astype(places_in(rows), rows.dtype))
+    return Series(rows / unit, unit, usable)
 
 
 def over_series(
@@ -70,21 +70,41 @@ def over_series(
     ), shaped
 
 
-def later(rows: Array, steps: Array) -> Array:
-    """Each row moved earlier by a column of whole floats. Its last value fills the end."""
-    xp = namespace(rows)
-    steps = xp.astype(xp.where(steps < rows.shape[1], steps, rows.shape[1]), index_dtype(rows))
-    return kth_in_rows((rows,), places_in(rows) + steps)
+def shared(column: Array) -> int | None:
+    """The whole number that all rows are known to have, if any. Slices then replace masks."""
+    if is_traced(column) or not namespace(column).all(column == column[0, 0]):
+        return None
+    return int(column[0, 0])
 
 
-def first_of(count: Array, rows: Array) -> Array:
-    """A mask of the first places of each row, for a column of counts."""
-    return (
-        namespace(rows).astype(
-            namespace(rows).arange(rows.shape[-1], device=device(rows)), count.dtype
-        )
-        < count
-    )
+def later(rows: Array, steps: Array, length: int) -> Array:
+    """The first `length` of each row from a column of places on. Its last value fills the end."""
+    xp, n, start = namespace(rows), rows.shape[1], shared(steps)
+    if start is not None and start + length <= n:
+        return rows[:, start : start + length]
+    steps = xp.astype(xp.where(steps < n, steps, n), index_dtype(rows))
+    return kth_in_rows((rows,), places_in(rows)[:length] + steps)
+
+
+def coordinates(rows: Array, delay: Array, m: int) -> tuple[Array, list[Array]]:
+    """A column of the number of points in each row's embedding, and their coordinates."""
+    count = rows.shape[1] - (m - 1) * delay
+    length = room_for_all(count, rows.shape[1])
+    return count, [rows[:, :length], *(later(rows, k * delay, length) for k in range(1, m))]
+
+
+def room_for_all(count: Array, most: int) -> int:
+    """A length that holds a column of counts, and is not 0."""
+    return min(max(shared(count) or most, 1), most)
+
+
+def only_first(count: Array, values: Array, fill: float = 0.0) -> Array:
+    """Fill each row beyond its count. The rows are on the first axis, and time on the last."""
+    xp, n = namespace(values), values.shape[-1]
+    if shared(count) == n:
+        return values
+    count = xp.reshape(count, (-1,) + (1,) * (values.ndim - 1))
+    return xp.where(xp.arange(n, dtype=count.dtype, device=device(count)) < count, values, fill)
 
 
 def first_true(mask: Array, like: Array) -> Array:

@@ -7,7 +7,7 @@ from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._guards import ratio, root
 from arrstats.timeseries._delays import Delay, as_delay, resolve
-from arrstats.timeseries._series import Series, first_of, later, over_series
+from arrstats.timeseries._series import Series, coordinates, only_first, over_series
 
 
 class Ratio(NamedTuple):
@@ -48,23 +48,26 @@ def tc3(y: ArrayLike, tau: Delay = "ac", *, axis: int = 0) -> Ratio:
 
 
 def _trev(series: Series, tau: Delay) -> Arrays:
-    delay = resolve(series, tau)[0]
-    change = later(series.rows, delay) - series.rows
+    count, (first, second) = _delayed_copies(series, tau, 2)
+    change = second - first
     square = change * change
-    return _ratio(series, square * change, square, delay)
+    return _ratio(series, square * change, square, count)
 
 
 def _tc3(series: Series, tau: Delay) -> Arrays:
-    delay = resolve(series, tau)[0]
-    pair = series.rows * later(series.rows, delay)
-    return _ratio(series, pair * later(series.rows, 2 * delay), pair, 2 * delay)
+    count, (first, second, third) = _delayed_copies(series, tau, 3)
+    pair = first * second
+    return _ratio(series, pair * third, pair, count)
 
 
-def _ratio(series: Series, cubes: Array, squares: Array, lost: Array) -> Arrays:
-    xp, count = namespace(cubes), cubes.shape[1] - lost
-    kept = first_of(count, cubes)
+def _delayed_copies(series: Series, tau: Delay, m: int) -> tuple[Array, list[Array]]:
+    return coordinates(series.rows, resolve(series, tau)[0], m)
+
+
+def _ratio(series: Series, cubes: Array, squares: Array, count: Array) -> Arrays:
+    xp = namespace(cubes)
     top, bottom = (
-        series.or_nan(ratio(xp, xp.sum(xp.where(kept, v, 0.0), axis=1, keepdims=True), count))
+        series.or_nan(ratio(xp, xp.sum(only_first(count, v), axis=1, keepdims=True), count))
         for v in (cubes, squares)
     )
     bottom, unit = xp.abs(bottom) * root(xp, xp.abs(bottom)), series.unit

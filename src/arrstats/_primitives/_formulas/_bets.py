@@ -74,10 +74,10 @@ def push_lead(xp: Namespace, state: Values, item: Values, unused: Values) -> Val
 
 
 @formula
-def is_ahead(fold: Fold, levels: Any) -> Value:
+def is_ahead(fold: Fold, levels: Any, margin: Value) -> Value:
     """Whether y's estimated mean is the larger, by more than rounding."""
     ahead, total = fold(push_lead, (0.0, 0.0), levels, (0.0,))
-    return ahead > 1e-12 * total
+    return ahead > margin * total
 
 
 @formula
