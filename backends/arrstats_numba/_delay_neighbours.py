@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 
 import numpy as np
-from numpy import int64, uint32, uint64
+from numpy import uint32, uint64
 
 from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._delay_neighbours import NEIGHBOURS, marginal_counts, nearest_in_time
@@ -38,10 +38,10 @@ def build_nearest() -> Callable[..., None]:
                 for t in range(len(totals)):
                     totals[t] = 0
                 for m in range(most):
-                    shift, following = m * int64(delays[row]), (m + 1) * int64(delays[row])
+                    shift, following = m * int(delays[row]), (m + 1) * int(delays[row])
                     square, other = inf, 0
                     if own < n - following:
-                        sizes = own, shift, n - following, int64(windows[row])
+                        sizes = own, shift, n - following, int(windows[row])
                         square, other = _extend(series, totals, sizes, lanes)
                     squares[row, m, own] = square
                     gaps[row, m, own] = (
@@ -103,7 +103,7 @@ def build_counts() -> Callable[..., None]:
             sort(keys, part * n, pairs)
             sort(held, (3 * part + 2) * n, pairs)
             for k in range(pairs):
-                t = uint32(keys[part, k])
+                t = int(uint32(keys[part, k]))
                 held[part, 0, k], held[part, 1, k] = v[part, t], v[part, t + lag]
             return
         (corner, size), nearest = find_box((len(out), n, 1), box, part), np.empty(NEIGHBOURS)
@@ -112,7 +112,10 @@ def build_counts() -> Callable[..., None]:
                 if k >= pairs:
                     out[row, 0, k] = out[row, 1, k] = 0
                     continue
-                reach, t = _reach(held, 3 * row * n, n, pairs, k, nearest), uint32(keys[row, k])
+                reach, t = (
+                    _reach(held, 3 * row * n, n, pairs, k, nearest),
+                    int(uint32(keys[row, k])),
+                )
                 out[row, 0, t] = _within(held, 3 * row * n, pairs, held[row, 0, k], reach)
                 out[row, 1, t] = _within(held, (3 * row + 2) * n, pairs, held[row, 1, k], reach)
 

@@ -12,6 +12,7 @@ from statsmodels.api import OLS, add_constant
 from statsmodels.stats.contingency_tables import cochrans_q
 from statsmodels.stats.multitest import multipletests
 
+import arrstats
 from arrstats import association, inference
 from arrstats._primitives._special import chi2_tails, f_tails, normal_quantile, normal_tail
 from arrstats.inference._kolmogorov import kolmogorov_tail
@@ -83,6 +84,25 @@ def test_different_constants():
     assert inference.mann_whitney([1, 1], [1, 1, 1])[:2] == (3, 1)
     assert inference.wilcoxon([0, 0, 0])[:2] == (0, 1)
     assert np.isnan(inference.shapiro([2, 2, 2, 2])).all()
+
+
+@pytest.mark.parametrize("kernels", [True, False])
+def test_squares_that_underflow_do_not_pass_for_constant_samples(kernels):
+    x, y = A * 1e-200, B * 1e-200
+    with arrstats.config(kernels=kernels):
+        results = (
+            inference.ttest(x, y)[:2],
+            inference.anova(x, y),
+            inference.levene(x, y),
+            inference.grubbs(x),
+        )
+        assert np.isnan(results).all() and np.isnan(association.eta_squared(x, B))
+        assert np.isnan(arrstats.drift.rolling(np.r_[x, y], 5, "t", step=1)).all()
+        assert_allclose(inference.ttest(A * 1e-130, B * 1e-130), inference.ttest(A, B))
+
+
+def test_a_group_of_gaps_alone_is_too_small():
+    assert np.isnan(inference.kruskal([np.nan], [1, 2], [3], nan_policy="omit")).all()
 
 
 def test_a_signed_rank_tail(xp):

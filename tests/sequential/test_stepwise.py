@@ -151,7 +151,7 @@ def test_bad_scores_change_nothing(name):
     test, (x, y) = make(name), streams(name)
     test.run_on_sequence(x[:5], y[:5])
     before = pickle.dumps(test)
-    for bad in np.nan, None, -1, 4, np.inf, *[0.5] * (x.dtype != float):
+    for bad in np.nan, None, pd.NA, -1, 4, np.inf, *[0.5] * (x.dtype != float):
         with pytest.raises(ValueError, match="datum_1 must be"):
             test.step(1, bad)
         with pytest.raises(ValueError, match="sequence_0 must be"):

@@ -152,7 +152,7 @@ def as_numpy(x: ArrayLike, name: str) -> tuple[Array, Array | None]:
         raise ValueError(f"{name} must be rectangular: {error}") from error
     missing = np.ma.getmaskarray(x) if _is_masked(x) else None
     if array.dtype == object:
-        absent = np.asarray(np.frompyfunc(_is_missing, 1, 1)(array), dtype=bool)
+        absent = np.asarray(np.frompyfunc(is_missing, 1, 1)(array), dtype=bool)
         missing = absent if missing is None else missing | absent
     return array, missing
 
@@ -175,5 +175,5 @@ def _is_masked(x: ArrayLike) -> bool:
     return "numpy.ma" in sys.modules and isinstance(x, np.ma.MaskedArray)
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or bool(value != value)

@@ -25,7 +25,7 @@ def nearest_in_time(arrays: Arrays, most: int) -> Arrays:
     (y, delays, windows), xp = arrays, namespace(arrays[0])
     (rows, n), places = y.shape, places_in(y)
 
-    def of_points(index: Array) -> Arrays:
+    def of_points(index: Array) -> Array:
         series, delay, window = (
             xp.take(v, index // n, axis=0) for v in (y, delays[:, None], windows[:, None])
         )

@@ -7,7 +7,7 @@ from arrstats._core._arrays import widest_float
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, DType
-from arrstats._primitives._formulas._guards import correlation, root
+from arrstats._primitives._formulas._guards import correlation, root, unless_too_small
 from arrstats._primitives._formulas._student import pooled_error
 from arrstats._primitives._samples import Counts, enough, fields_of
 from arrstats._primitives._special import deviance
@@ -33,7 +33,9 @@ def sample_moments(samples: Arrays, least: int, dtype: DType) -> Array:
     (x,), xp = samples, namespace(samples[0])
     count, anchor, offset, unit, deviations = _centred(x, x == x, dtype)
     spread = unit * root(xp, xp.sum(deviations * deviations, axis=1, keepdims=True))
-    return _table(count, least, anchor, offset, spread)
+    return _table(
+        count, least, anchor, offset, unless_too_small(xp, spread, xp.abs(anchor) + xp.abs(offset))
+    )
 
 
 @primitive

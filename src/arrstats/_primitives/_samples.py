@@ -128,7 +128,8 @@ def _sizes_and_batch(
     ndim = max([x.ndim for x in named.values()])
     for name, x in named.items():
         if x.ndim not in (1, ndim):
-            raise ValueError(f"{name} must have 1 or {ndim} dimensions, got shape {x.shape}.")
+            rule = f"a vector or have {ndim} dimensions" if ndim > 1 else "a vector"
+            raise ValueError(f"{name} must be {rule}, got shape {x.shape}.")
         own = axis if x.ndim > 1 else 0
         sizes.append(x.shape[own])
         batches.add(x.shape[:own] + x.shape[own + 1 :])

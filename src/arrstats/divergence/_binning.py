@@ -169,7 +169,8 @@ def _in_even_bins(samples: Arrays, least: Counts, bins: int | str, *measure: Any
     # The spare edges of a row with fewer bins repeat its last.
     index = xp.where(index < counts, index, counts - 1)
     cuts = xp.where(index > 0, low + index * bin_width(low, high, counts), -inf)
-    return _at_cuts(samples, least, cuts, cuts.shape[1], *measure)
+    value = _at_cuts(samples, least, cuts, cuts.shape[1], *measure)
+    return xp.where((high - low)[:, 0] < inf, value, nan)
 
 
 def _at_cuts(samples: Arrays, least: Counts, cuts: Array, exclusive: int, *measure: Any) -> Array:

@@ -76,9 +76,9 @@ def _of_many(samples: Arrays, least: Counts) -> Array:
     balances, table = rank_rows((xp.concat(samples, axis=1),), sum(least), widest_float(samples[0]))
     balances, (total, squares, _) = wide_balances(balances, sum(least)), fields_of(table)
     between, start = 0.0, 0
-    for x, fewest in zip(samples, least, strict=True):
+    for x in samples:
         count = n = x.shape[1]
-        if fewest < n:
+        if sum(least) < balances.shape[1]:
             count = xp.astype(as_field(xp.count_nonzero(x == x, axis=1)), balances.dtype)
         own = as_field(exact_sum(balances[:, start : start + n]))
         between, start = between + own * (own / count), start + n

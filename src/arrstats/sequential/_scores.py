@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arrstats._core._arrays import as_floating, as_wide, is_foreign_array, require
+from arrstats._core._arrays import as_floating, as_wide, is_foreign_array, is_missing, require
 from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._host import to_host
@@ -30,11 +30,12 @@ class Scale(NamedTuple):
     def score(self, value: Any, name: str) -> float:
         if type(value) is not float and type(value) is not int:
             value = value.tolist() if hasattr(value, "tolist") else value
-            if not isinstance(value, Real | None):
+            value = nan if np.ndim(value) == 0 and is_missing(value) else value
+            if not isinstance(value, Real):
                 raise TypeError(f"{name} must be one number, got {value!r}.")
         if isinstance(value, bool) and self.levels:
             return self.levels[-value]
-        number = nan if value is None else float(value)
+        number = float(value)
         if not (
             0 <= number < len(self.levels) and number.is_integer()
             if self.levels

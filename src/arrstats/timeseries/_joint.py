@@ -142,7 +142,7 @@ def _settings(series: Series, request: Request) -> Arrays:
 
 
 def _of_series(series: Series, request: Request) -> Arrays:
-    return _measure(series, *_settings(series, request), request)
+    return _measure(series, _settings(series, request), request)
 
 
 @np.errstate(all="ignore")
@@ -152,17 +152,15 @@ def _of_surrogates(arrays: Arrays, request: Request) -> Arrays:
     flat = xp.reshape(rows, (-1, n))
 
     def of_block(index: Array) -> Arrays:
-        own = (xp.take(v, index // count, axis=0) for v in settings)
-        return _measure(as_series(xp.take(flat, index, axis=0)), *own, request)
+        own = tuple(xp.take(v, index // count, axis=0) for v in settings)
+        return _measure(as_series(xp.take(flat, index, axis=0)), own, request)
 
     loop = map_range if isinstance(request.m, int) else map_range.reference
     return tuple(xp.reshape(v, (-1, count)) for v in loop(arrays, of_block, flat.shape[0], n))
 
 
-def _measure(
-    series: Series, delay: Array, window: Array, dimension: Array, request: Request
-) -> Arrays:
-    xp, n = namespace(delay), series.rows.shape[1]
+def _measure(series: Series, settings: Arrays, request: Request) -> Arrays:
+    xp, n, (delay, window, dimension) = namespace(series.rows), series.rows.shape[1], settings
     results = (xp.full_like(delay, nan),) * len(_MEASURES)
     fixed = isinstance(request.m, int)
     for m in (

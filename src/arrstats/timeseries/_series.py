@@ -49,7 +49,7 @@ def as_series(rows: Array) -> Series:
 
 def over_series(
     compute: Callable[..., Any], y: ArrayLike, axis: int, *options: Any, static: bool = True
-) -> tuple[Any, Callable[[Array], Array]]:
+) -> tuple[Any, Callable[..., Array]]:
     """``compute(series, *options)``, and a function that gives a result its shape and dtype.
 
     A result has the rows on its first axis. A column loses its second, unless told to `keep` it.

@@ -21,6 +21,12 @@ def root(xp: Namespace, value: Value) -> Value:
 
 
 @formula
+def unless_too_small(xp: Namespace, spread: Value, level: Value) -> Value:
+    """NaN for data whose squares underflow float64, which would pass for constant."""
+    return xp.where((level > 0) & (level + spread < 1e-135), nan, spread)
+
+
+@formula
 def least(xp: Namespace, value: Value, bound: Value) -> Value:
     """The smaller of the two, or `bound` if `value` is NaN."""
     return xp.where(value < bound, value, bound)

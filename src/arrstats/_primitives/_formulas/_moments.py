@@ -6,7 +6,7 @@ the sums, constant samples give exact zeros, and only settling needs a division.
 
 from arrstats._core._types import Namespace
 from arrstats._primitives._formulas import Value, Values, formula
-from arrstats._primitives._formulas._guards import greatest, ratio, root
+from arrstats._primitives._formulas._guards import greatest, ratio, root, unless_too_small
 from arrstats._primitives._formulas._summary import Reduction, Summary, counted
 
 
@@ -92,8 +92,9 @@ def offset_of(xp: Namespace, state: Values, newest: Values, parameters: Values) 
 @formula
 def spread_of(xp: Namespace, state: Values, newest: Values, parameters: Values) -> Value:
     """The root of the sum of squared deviations."""
-    count, _, s1, s2 = state
-    return root(xp, ratio(xp, scatter(count, s1, s1, s2), count))
+    count, anchor, s1, s2 = state
+    spread = root(xp, ratio(xp, scatter(count, s1, s1, s2), count))
+    return unless_too_small(xp, spread, xp.abs(anchor) + xp.abs(s1))
 
 
 @formula

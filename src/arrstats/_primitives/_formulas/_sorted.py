@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 from arrstats._core._types import Namespace
 from arrstats._primitives._formulas import Value, Values, formula
-from arrstats._primitives._formulas._guards import greatest, root
+from arrstats._primitives._formulas._guards import greatest, root, unless_too_small
 from arrstats._primitives._formulas._order import Kth
 from arrstats._primitives._formulas._outliers import from_median, split_median
 
@@ -66,7 +66,12 @@ def distance_moments(xp: Namespace, kth: Kth, fold: Fold, sample: Any, count: Va
     unit = extent(xp, kth, sample, count)
     mean = fold(push_distance, (0.0, 0.0), sample, (low, half, 1.0 / unit, 0.0))[0] / count
     squares = fold(push_distance, (0.0, 0.0), sample, (low, half, 1.0 / unit, mean))[1]
-    return count, half, mean * unit, root(xp, squares) * unit
+    return (
+        count,
+        half,
+        mean * unit,
+        unless_too_small(xp, root(xp, squares) * unit, half + mean * unit),
+    )
 
 
 @formula
