@@ -1,10 +1,12 @@
-"""Validity indices, outlier scores and clustering on a GPU, against plain CuPy and a copy."""
+"""Indices, scores, tests and clustering on a GPU, against plain CuPy and a copy."""
+
+import functools
 
 import cupy
 import numpy as np
 
 import arrstats
-from arrstats import cluster, outliers, validity
+from arrstats import association, cluster, drift, inference, outliers, validity
 from bench.report import Row
 from bench.sliding_gpu import finish
 from bench.timing import agree, best_time
@@ -35,6 +37,14 @@ def run(pattern, seed):
     if pattern.search(case := "cupy adjusted_rand 100000000"):
         inputs = [blobs(10**8, 1, seed + side)[1] for side in range(2)]
         yield against_the_reference(case, validity.adjusted_rand, inputs)
+    for function in inference.ttest, inference.mann_whitney, inference.ks, association.pearson:
+        for n, p in (10**7, 1), (100, 100_000):
+            if pattern.search(case := f"cupy {function.__name__} {n}x{p}"):
+                inputs = [blobs(n, p, seed + side, k=1)[0] for side in range(2)]
+                pvalues = functools.wraps(function)(lambda *v, test=function: test(*v).pvalue)
+                yield against_the_reference(case, pvalues, inputs)
+    if pattern.search(case := "cupy time_since_change 1000000"):
+        yield against_the_reference(case, drift.time_since_change, [blobs(10**6, 1, seed)[0], 30])
     for method in "kmeans", "gmm":
         if pattern.search(case := f"cupy cluster {method} 10000000x16"):
             yield clustering(case, method, *blobs(10**7, 16, seed))

@@ -20,6 +20,7 @@ from arrstats_numba import (  # noqa: F401
     _mixtures,
     _nearest,
     _pooling,
+    _rejection,
     _routing,
     _sample_moments,
     _selection,

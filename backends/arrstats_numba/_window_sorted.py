@@ -8,7 +8,8 @@ import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
 from arrstats._primitives._formulas._sorted import Statistic
-from arrstats._primitives._sorted_statistics import Binning, window_sorted
+from arrstats._primitives._sorted_statistics import Binning
+from arrstats._primitives._window_sorted import window_sorted
 from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import Triple, cut, find_box
 from arrstats_numba._compile import helper, inlined

@@ -9,10 +9,12 @@ from arrstats._primitives._formulas import _binned, _sorted
 from arrstats._primitives._inversions import count_pairs
 from arrstats._primitives._lags import first_difference
 from arrstats._primitives._lattice import lattice_tail
+from arrstats._primitives._rejection import rejection_times
 from arrstats._primitives._sample_moments import sample_correlation, sample_moments
-from arrstats._primitives._sorted_statistics import NO_BINS, of_sorted, window_sorted
+from arrstats._primitives._sorted_statistics import NO_BINS, of_sorted
 from arrstats._primitives._sorting import histogram, order_rows, rank_rows, search_rows, sort_rows
-from arrstats._primitives._wealth import Rule, log_wealth, rejection_times
+from arrstats._primitives._wealth import Rule, log_wealth
+from arrstats._primitives._window_sorted import window_sorted
 from arrstats.sequential._bets import BERNOULLI, MIXTURE, Bet, on_grid
 
 WIDE = np.dtype(np.float64)

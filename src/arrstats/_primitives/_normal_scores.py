@@ -2,7 +2,6 @@
 
 import functools
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from array_api_compat import device
@@ -14,7 +13,7 @@ from arrstats._primitives._formulas._sorted import STRAIGHTNESS
 from arrstats._primitives._samples import as_rows
 from arrstats._primitives._sorted_statistics import statistic_of
 from arrstats._primitives._sorting import valid_count
-from arrstats._primitives._special import normal_quantile
+from arrstats._primitives._special import normal_quantile, polynomial
 
 # What the two outermost weights gain, in powers of 1 / sqrt(n).
 _CORRECTIONS = (
@@ -36,11 +35,6 @@ def straightness_of(sample: Array, least: int) -> Arrays:
 def full_weights(n: int, like: Array) -> Array:
     """One wide row, for samples without gaps."""
     return namespace(like).asarray(_on_host(n), dtype=widest_float(like), device=device(like))
-
-
-def polynomial(coefficients: Sequence[float], x: Array) -> Array:
-    """The constant term comes first."""
-    return functools.reduce(lambda total, c: total * x + c, reversed(coefficients))
 
 
 @functools.lru_cache(maxsize=4)

@@ -5,8 +5,9 @@ a density in Stirling's form, which loses nothing at large degrees of freedom, b
 fixed nodes. So they have no loop, and can be differentiated in every argument.
 """
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf, pi
 
 import numpy as np
@@ -17,7 +18,7 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._loops import map_range
 
-_STIRLING_SERIES = -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12
+_STIRLING_SERIES = 1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360
 _STIRLING_SHIFT = 10
 _LARGEST_EXPONENT = 80.0  # whose exponential float32 holds
 
@@ -118,10 +119,14 @@ def stirling_error(a: Array) -> Array:
     """``log(a!) - log(sqrt(2 pi a) * (a / e) ** a)``."""
     xp = namespace(a)
     steps = a[..., None] + xp.arange(_STIRLING_SHIFT, dtype=a.dtype, device=device(a))
-    inverse, series = 1 / (a + _STIRLING_SHIFT), 0.0
-    for coefficient in _STIRLING_SERIES:
-        series = series * inverse * inverse + coefficient
+    inverse = 1 / (a + _STIRLING_SHIFT)
+    series = polynomial(_STIRLING_SERIES, inverse * inverse)
     return series * inverse + xp.sum((steps + 0.5) * xp.log1p(1 / steps) - 1, axis=-1)
+
+
+def polynomial(coefficients: Sequence[float], x: Array) -> Array:
+    """The constant term comes first."""
+    return functools.reduce(lambda total, c: total * x + c, reversed(coefficients))
 
 
 def constant(values: Array, like: Array) -> Array:

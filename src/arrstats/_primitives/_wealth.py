@@ -12,7 +12,6 @@ from arrstats._primitives._formulas._bets import (
     BIN_SLACK,
     EFFECTS,
     NEWTON_STEPS,
-    excess_gain,
     guessed_stake,
     is_ahead,
     learnt_stake,
@@ -21,9 +20,8 @@ from arrstats._primitives._formulas._bets import (
     tilted_factor,
 )
 from arrstats._primitives._linalg import matrix_product
-from arrstats._primitives._loops import block_length, fold_range, map_range, scan
+from arrstats._primitives._loops import block_length, fold_range, scan
 from arrstats._primitives._sorted_statistics import fold_bins
-from arrstats._primitives._sorting import places_in
 from arrstats._primitives._special import constant
 
 SUMS = 4
@@ -108,23 +106,3 @@ def _log_factors(rule: Rule, totals: Array, x: Array, y: Array, *tables: Array) 
         )
         factors = tilted_factor(xp, line, x, y)
     return xp.where(is_ahead(fold_bins, levels, rule.parameters[0]), xp.log(factors), 0.0)
-
-
-@primitive
-def rejection_times(arrays: Arrays, cap: float, threshold: float) -> Array:
-    """For matrices ``(scores, stakes, means)``, the int32 count of scores before a mean falls.
-
-    A mean falls once a bet on each score's excess over it has a log wealth of `threshold`.
-    """
-    (scores, stakes, means), xp = arrays, namespace(arrays[0])
-    n, flat = scores.shape[1], xp.reshape(means, (-1,))
-
-    def of_block(index: Array) -> Array:
-        z, stake = (xp.take(v, index // means.shape[1], axis=0) for v in (scores, stakes))
-        gains = xp.log1p(excess_gain(xp, z, stake, xp.take(flat, index)[:, None], cap))
-        fallen = xp.cumulative_sum(gains, axis=1) >= threshold
-        return xp.min(xp.where(fallen, places_in(z), n), axis=1)
-
-    return xp.reshape(
-        xp.astype(map_range(arrays, of_block, flat.shape[0], n), xp.int32), means.shape
-    )

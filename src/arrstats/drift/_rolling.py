@@ -30,7 +30,8 @@ from arrstats._primitives._sample_moments import (
     variance_ratio,
 )
 from arrstats._primitives._slide import slide
-from arrstats._primitives._sorted_statistics import NO_BINS, Binning, window_sorted, windows_of
+from arrstats._primitives._sorted_statistics import NO_BINS, Binning
+from arrstats._primitives._window_sorted import window_sorted, windows_of
 from arrstats._primitives._windows import valid_counts
 from arrstats.drift._moments import block_moments, picked, sliding_moments
 

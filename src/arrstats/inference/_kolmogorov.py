@@ -10,9 +10,8 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import scan
-from arrstats._primitives._normal_scores import polynomial
 from arrstats._primitives._pvalues import amended
-from arrstats._primitives._special import constant, stirling_error
+from arrstats._primitives._special import constant, polynomial, stirling_error
 
 _NODES = 512  # of Smirnov's sum
 _SERIES = 8  # terms of each of Pelz and Good's

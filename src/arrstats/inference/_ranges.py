@@ -13,9 +13,15 @@ from arrstats._core._arrays import index_dtype
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._loops import scan, take_rows
-from arrstats._primitives._normal_scores import polynomial
 from arrstats._primitives._pvalues import at_most_one
-from arrstats._primitives._special import chi2_tail, constant, gamma_density, in_blocks, normal_tail
+from arrstats._primitives._special import (
+    chi2_tail,
+    constant,
+    gamma_density,
+    in_blocks,
+    normal_tail,
+    polynomial,
+)
 
 _NODES = 160
 # The range of normal values is tabulated in pieces, up to where its tail underflows.

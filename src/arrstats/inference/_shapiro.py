@@ -6,10 +6,10 @@ from arrstats._core._libraries import namespace
 from arrstats._core._results import Result
 from arrstats._core._support import supports
 from arrstats._core._types import ArrayLike, Arrays
-from arrstats._primitives._normal_scores import polynomial, straightness_of
+from arrstats._primitives._normal_scores import straightness_of
 from arrstats._primitives._samples import Counts, over_samples
 from arrstats._primitives._sorted_statistics import of_sorted
-from arrstats._primitives._special import normal_tail
+from arrstats._primitives._special import normal_tail, polynomial
 
 # Royston's (1995) polynomials: in n up to 11 values, and in log n beyond.
 _FEW = 11

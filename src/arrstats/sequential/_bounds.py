@@ -14,10 +14,10 @@ from arrstats._core._libraries import namespace
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._loops import scan, staged
+from arrstats._primitives._rejection import rejection_times
 from arrstats._primitives._samples import along_rows, from_rows
 from arrstats._primitives._sorted_statistics import kth_in_rows
 from arrstats._primitives._sorting import places_in, search_rows
-from arrstats._primitives._wealth import rejection_times
 from arrstats.sequential._scores import bad_pairs, spoilt_from
 
 FIRST_BOUND = 3  # the time
