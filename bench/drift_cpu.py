@@ -75,7 +75,9 @@ def run(pattern, seed):
 def compare(case, group, function, x, peer, scale, target):
     case, result, ours = f"{case} {x.dtype}", function(x), best_time(lambda: function(x))
     with warnings.catch_warnings(action="ignore"):
-        theirs, values = scale * best_time(peer), peer()
+        theirs = scale * best_time(peer)
+        wide = (v.astype(float) if isinstance(v, np.ndarray) else v for v in peer.args)
+        values = peer.func(*wide)  # in float32, SciPy's own sums are too rough to compare with
     same = agree(result[: len(values)], values)
     yield Row(f"numpy {case}", f"numpy {group}", ours, "scipy ~", theirs, theirs / target, same)
     yield under_jit(case, "drift", function, [x], result, ours, False)
