@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import array_api_extra as xpx
 from array_api_compat import device
 
 from arrstats._core._dispatch import primitive
@@ -152,9 +153,7 @@ def put_needed(values: Array, mask: Array, new: Array) -> Array:
     xp = namespace(values)
     if is_traced(mask):
         return xp.where(xp.reshape(mask, (-1,) + (1,) * (values.ndim - 1)), new, values)
-    values = xp.asarray(values, copy=True)
-    values[mask] = new
-    return values
+    return xpx.at(values, mask).set(new, copy=True, xp=xp)
 
 
 def room_for(count: Array, most: int) -> int:

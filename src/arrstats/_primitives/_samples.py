@@ -89,9 +89,9 @@ def check_nan_policy(
             raise ValueError(f"{name} must have no missing values with nan_policy='raise'.")
 
 
-def check_rows(x: Array, fewest: int, name: str = "x") -> None:
+def check_rows(x: Array, fewest: int) -> None:
     if x.shape[0] < fewest:
-        raise ValueError(f"{name} must have at least {fewest} rows, got {x.shape[0]}.")
+        raise ValueError(f"x must have at least {fewest} rows, got {x.shape[0]}.")
 
 
 def fields_of(table: Array) -> Arrays:

@@ -77,8 +77,9 @@ def rank_rows(samples: Arrays, least: int, dtype: DType) -> Arrays:
     NaN below `least` valid values.
     """
     x, xp = as_rows(samples[0]), namespace(samples[0])
-    balance, count = rank_balance(x), valid_count(x)
-    wide, ordered = xp.astype(balance, dtype), sort_matrix(x)
+    ordered, count = sort_matrix(x), valid_count(x)
+    balance = _balance_in(ordered, x)
+    wide = xp.astype(balance, dtype)
     tied = xp.any(ordered[:, 1:] == ordered[:, :-1], axis=1)
     fields = count[:, 0], xp.sum(wide * wide, axis=1), tied
     table = xp.stack([xp.astype(field, dtype) for field in fields], axis=1)
@@ -90,7 +91,11 @@ def rank_balance(x: Array) -> Array:
 
     It is an int32, and 0 for a gap.
     """
-    xp, ordered = namespace(x), sort_matrix(x)
+    return _balance_in(sort_matrix(x), x)
+
+
+def _balance_in(ordered: Array, x: Array) -> Array:
+    xp = namespace(x)
     smaller, not_larger = (count_below(ordered, x, ties) for ties in (False, True))
     return xp.where(x == x, smaller + not_larger - xp.astype(valid_count(x), xp.int32), 0)
 

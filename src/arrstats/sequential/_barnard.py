@@ -19,6 +19,7 @@ from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import (
     map_range,
     needed,
+    put_needed,
     room_for,
     scan,
     staged,
@@ -86,9 +87,7 @@ def barnard_exact(
         own = xp.all(margins == constant(pair, flat), axis=1)
         successes = xp.take(flat[:, 0, :], needed(own), axis=0)
         found = staged((successes,), _test, *pair, alternative, bool(pooled))
-        place = xp.cumulative_sum(xp.astype(own, xp.int32)) - 1
-        found = found if is_traced(own) else xp.take(found, xp.maximum(place, 0), axis=0)
-        results = xp.where(own[:, None], found, results)
+        results = put_needed(results, own, found)
     return Result(
         *(as_result(xp.reshape(results[:, k], table.shape[:-2]), table.dtype) for k in (0, 1))
     )
@@ -133,7 +132,7 @@ class _Grid:
         logs += (2 * total * np.log(np.cos(angles)))[:, None]
         points = np.stack([np.sin(angles) ** 2, -steps[:-1], steps[1:]], axis=1)
         self.logs, self.points, self.s = (constant(v, like) for v in (logs, points, s))
-        # An exponential that underflows takes ten times as long.
+        # An exponential that underflows takes several times as long.
         xp, floor = namespace(like), math.log(namespace(like).finfo(like.dtype).smallest_normal) + 1
         self.binomials = xp.exp(xp.maximum(self.logs, floor)).T
 
