@@ -1,11 +1,13 @@
 """Sequential tests against nscore: in trials and in time, and Barnard's against SciPy."""
 
+import operator
 import warnings
 from functools import partial
 
 import numpy as np
 import statistical_comparison_core as their_core
 from nscore import nonparametric_nsm, nsm, savi, wsr
+from nscore.tools import plotting
 from scipy import stats
 
 from arrstats import sequential
@@ -56,7 +58,10 @@ STEPS = {
     "BernoulliNsmTest": (nsm, (np.arange(2.0),), 1, 1),
     "ContinuousNsmTest": (nonparametric_nsm, (np.arange(11) / 10,), None, 100),
     "PartialCreditNsmTest": (nsm, (FIVE,), 4, 100),
+    "MirroredContinuousNsmTest": (nonparametric_nsm, (np.arange(11) / 10,), None, 100),
     "SaviTest": (savi, (), 1, 2),
+    "OracleSaviTest": (savi, ((0.4, 0.7),), 1, 2),
+    "MirroredSaviTest": (savi, (), 1, 2),
     "WsrComparisonTest": (wsr, (), None, 2),
 }
 
@@ -86,6 +91,7 @@ def run(pattern, seed):
         name = "sequential trials, geometric mean of the first five"
         yield Row(name, name, ours, "nscore", theirs, 0.92 * theirs, unit="trials")
     yield from steps(pattern, np.random.default_rng(seed))
+    yield from summaries(pattern, np.random.default_rng(seed))
     for shape in (100,), (1_000_000,), (1000, 1000):
         for bet in "mixture", "plugin":
             if pattern.search(case := f"sequential_test {bet} {shape}"):
@@ -125,6 +131,45 @@ def run(pattern, seed):
             )
 
 
+def summaries(pattern, rng):
+    x, y = rng.beta([[2], [4]], 3, (2, 200))
+    names = [f"policy {k}" for k in range(8)]
+    apart = [(a, b) for k, a in enumerate(names) for b in names[k + 3 :]]
+    streams = list(rng.random((3, 40)) < [[0.95], [0.1], [0.1]])
+
+    def last_bounds():
+        test = wsr.WsrComparisonTest(their_core.Hypothesis.P0LessThanP1, 0.05)
+        info = [test.step(*pair) for pair in zip(x, y, strict=True)][-1].info
+        return info["Current_LB"], info["Current_UB"]
+
+    cases = {
+        "confidence_sequence, 200 pairs": (
+            lambda: [bound[-1] for bound in sequential.confidence_sequence(x, y)],
+            last_bounds,
+            partial(np.allclose, atol=0.01),
+        ),
+        "compact_letter_display, 8 names": (
+            partial(sequential.compact_letter_display, apart, names),
+            partial(plotting.compact_letter_display, apart, names),
+            operator.eq,
+        ),
+        "compare_policies, 3 of 40 trials": (
+            lambda: sequential.compare_policies(streams).letters,
+            lambda: [
+                *plotting.compare_success_and_get_cld(
+                    names[:3], streams, 0.95, 40, False, verbose=False
+                ).values()
+            ],
+            operator.eq,
+        ),
+    }
+    for name, (*calls, agree) in cases.items():
+        if pattern.search(case := f"sequential {name}"):
+            with warnings.catch_warnings(action="ignore"):
+                (ours, theirs), same = map(best_time, calls), agree(*(call() for call in calls))
+            yield Row(case, name, ours, "nscore", theirs, theirs / 2, same)
+
+
 def steps(pattern, rng, count=30):
     for name, (module, arguments, top, target) in STEPS.items():
         for options in [{}, {"bet": "plugin"}] if "Nsm" in name else [{}]:
@@ -148,6 +193,8 @@ def steps(pattern, rng, count=30):
                         best_time(partial(step_through, test)) / count for test in tests
                     )
                     mine, other = (step_through(test).info for test in tests)
+                if name.startswith("Mirrored"):
+                    mine, other = (info["result_for_alternative"].info for info in (mine, other))
                 same = ("Nsm" in name and not options) or np.allclose(
                     [mine[key] for key in other], [*other.values()], 0.02, 1e-5
                 )

@@ -13,8 +13,12 @@ from bench.report import Row
 from bench.timing import OVERHEAD, SMALL, best_time
 
 
-def by_gram_matrix(y):
-    tau = np.argmax(acf(y, nlags=len(y)) < 0)
+def first_negative(y):
+    return np.argmax(acf(y, nlags=len(y)) < 0)
+
+
+def by_gram_matrix(y, tau=None):
+    tau = tau or first_negative(y)
     x = np.c_[y[:-tau], y[tau:]]
     x = x - x.mean(axis=0)
     z = np.linalg.solve(np.linalg.cholesky(x.T @ x / len(x)), x.T).T
@@ -53,6 +57,35 @@ def trev(y):
     return np.mean(change * change * change) / np.mean(change * change) ** 1.5
 
 
+def tc3(y):
+    pair = y[:-6] * y[3:-3]
+    return np.mean(pair * y[6:]) / abs(np.mean(pair)) ** 1.5
+
+
+def with_random_phases(statistic, y, count=19):
+    """The data's statistic, after the work of finding its surrogates' too."""
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, (count, len(y) // 2 + 1))
+    angles[:, [0, -1]] = 0
+    made = np.fft.irfft(np.fft.rfft(y) * np.exp(1j * angles), len(y))
+    values = [statistic(v) for v in (y, *made)]
+    return values[0]
+
+
+def joint_test(y):
+    results = timeseries.joint_non_gaussianity_test(y, 3, 2, 3, n_surrogates=19, rng=0)
+    return y.__array_namespace__().stack([result.statistic for result in results.values()])
+
+
+def trev_test(y):
+    return timeseries.surrogate_test(
+        y, lambda v: timeseries.trev(v, 3).raw, 19, rng=0, vectorized=True
+    ).statistic
+
+
+def mardia(y):
+    return y.__array_namespace__().stack(timeseries.mardia(timeseries.embed(y, 2, 3), 3)[:3])
+
+
 def joint(y, **options):
     return y.__array_namespace__().stack([*timeseries.joint_non_gaussianity(y, **options).values()])
 
@@ -68,6 +101,31 @@ CASES = {
         2,
     ),
     "trev": (lambda y: timeseries.trev(y, 3).raw, "numpy", trev, (500, 1_000_000), 2),
+    "tc3": (lambda y: timeseries.tc3(y, 3).raw, "numpy", tc3, (500, 1_000_000), 2),
+    "time_delay": (timeseries.time_delay, "statsmodels", first_negative, (500, 1_000_000), 2),
+    "theiler_window": (
+        timeseries.theiler_window,
+        "statsmodels",
+        first_negative,
+        (500, 1_000_000),
+        2,
+    ),
+    "embed": (
+        partial(timeseries.embed, tau=3),
+        "numpy",
+        lambda y: np.stack([y[:-3], y[3:]], axis=1),
+        (500, 1_000_000),
+        2,
+    ),
+    "mardia": (mardia, "gram matrix", partial(by_gram_matrix, tau=3), (500, 10_000), 2),
+    "surrogate_test": (trev_test, "numpy", partial(with_random_phases, trev), (500, 100_000), 2),
+    "joint_non_gaussianity_test": (
+        joint_test,
+        "gram matrix",
+        partial(with_random_phases, partial(by_gram_matrix, tau=3)),
+        (500, 3000),
+        2,
+    ),
     "false_nearest_neighbors": (
         partial(timeseries.false_nearest_neighbors, tau=1, theiler_win=2),
         "scipy",

@@ -1,6 +1,6 @@
 """JAX's normal distribution.
 
-Its incomplete beta and gamma functions are not used. They lose most digits at large degrees of
+Its incomplete beta and gamma functions are not used. They lose digits at large degrees of
 freedom, and the beta function has no derivative in those.
 """
 

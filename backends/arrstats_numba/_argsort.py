@@ -1,4 +1,4 @@
-"""A stable argsort as one sort of words, which is three times faster than NumPy's argsort."""
+"""A stable argsort as one sort of words, which is faster than either of NumPy's argsorts."""
 
 from numpy import int64, uint32, uint64
 

@@ -1,5 +1,7 @@
 """`sequential_test`, `confidence_sequence` and `compare_policies`."""
 
+import dataclasses
+
 import jax
 import numpy as np
 import pandas as pd
@@ -184,6 +186,13 @@ def test_compare_policies(correction):
     assert_array_equal(result.better, result.pvalues <= 0.05)
     assert_allclose(result.means, [x[:280].mean() for x in streams])
     assert_array_equal(table, scores())
+
+
+def test_policies_on_each_library(xp):
+    table, route = scores().astype(float), dataclasses.replace(xp, jit=False)
+    actual = route.score(lambda x: sequential.compare_policies(x)[:3], table)
+    for own, desired in zip(actual, sequential.compare_policies(table)[:3], strict=True):
+        assert_allclose(own, desired, rtol=10 * xp.rtol)
 
 
 def test_policies_in_a_frame_against_a_baseline():

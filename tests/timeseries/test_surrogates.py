@@ -110,3 +110,12 @@ def test_the_datas_settings_serve_all_surrogates(m):
     )
     for name, result in results.items():
         assert_allclose([result.statistic, *result.surrogates], desired[name])
+
+
+def test_the_joint_test_on_each_library(xp):
+    y = xp.rounded(henon(200))
+    results = xp.score(timeseries.joint_non_gaussianity_test, y, n_surrogates=9, rng=0)
+    for name, desired in timeseries.joint_non_gaussianity(y).items():
+        assert_allclose(results[name].statistic, desired, rtol=100 * xp.rtol)
+    skew = results["mardiaSkew"]
+    assert_allclose(skew.pvalue, (1 + np.sum(skew.surrogates >= skew.statistic)) / 10, xp.rtol)
