@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import ot
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 from scipy.spatial.distance import jensenshannon
 from sklearn import metrics
 from statsmodels.regression.linear_model import OLS
@@ -19,6 +19,7 @@ from bench.report import Row
 from bench.timing import OVERHEAD, SMALL, agree, best_time
 
 SHAPES = {"100": (100,), "1e6": (1_000_000,), "100x10000": (100, 10_000)}
+_RANGES = (0, 0.25), (0.125, 0.5), (0.75, 1)
 _SOME = 100  # columns, on which a peer without `axis` is timed
 
 
@@ -102,6 +103,21 @@ def our_chow(x, y):
 
 def cohen_d(x, y):
     return (x.mean(0) - y.mean(0)) / np.sqrt((x.var(0, ddof=1) + y.var(0, ddof=1)) / 2)
+
+
+def hellinger(p, q):
+    return np.linalg.norm(np.sqrt(p / p.sum()) - np.sqrt(q / q.sum())) / np.sqrt(2)
+
+
+def eta_squared(x, groups):
+    sums, sizes = np.bincount(groups, x - x.mean()), np.bincount(groups)
+    return (sums**2 / sizes).sum() / (len(x) * x.var())
+
+
+def d_prime(truth, predicted):
+    hits = (truth * predicted).sum(0)
+    rates = hits / truth.sum(0), (predicted.sum(0) - hits) / (len(truth) - truth.sum(0))
+    return special.ndtri(rates[0]) - special.ndtri(rates[1])
 
 
 def stacked(*samples):
@@ -220,6 +236,69 @@ OTHERS = {
         1,
         "shares",
     ),
+}
+OTHERS |= {
+    name: (ours, "numpy", formula, count, values)
+    for name, ours, formula, count, values in [
+        (
+            "hellinger",
+            divergence.hellinger,
+            each_column(lambda x, y: hellinger(*at_quantiles(x, y))),
+            2,
+            "shares",
+        ),
+        (
+            "hellinger by category",
+            partial(divergence.hellinger, binning="category"),
+            each_column(lambda x, y: hellinger(np.bincount(x), np.bincount(y))),
+            2,
+            "labels",
+        ),
+        ("eta_squared", association.eta_squared, each_column(eta_squared), 2, "labels"),
+        (
+            "symmetry_index",
+            association.symmetry_index,
+            lambda x, y: (200 * abs(x - y) / (x + y)).mean(0),
+            2,
+            "shares",
+        ),
+        (
+            "cohen_h",
+            association.cohen_h,
+            lambda x, y: 2 * (np.asin(np.sqrt(x.mean(0))) - np.asin(np.sqrt(y.mean(0)))),
+            2,
+            "binary",
+        ),
+        (
+            "relative_risk",
+            association.relative_risk,
+            lambda x, y: x.mean(0) / y.mean(0),
+            2,
+            "binary",
+        ),
+        ("d_prime", association.d_prime, d_prime, 2, "binary"),
+        (
+            "concordance_ratio",
+            lambda *s: association.concordance_ratio(stacked(*s)),
+            lambda *s: (stacked(*s) == s[0][:, None]).all(1).mean(0),
+            3,
+            "labels",
+        ),
+        (
+            "top_share",
+            partial(describe.top_share, n=2),
+            each_column(lambda x: np.sort(np.bincount(x))[-2:].sum() / len(x)),
+            1,
+            "labels",
+        ),
+        (
+            "count_in_ranges",
+            partial(describe.count_in_ranges, ranges=_RANGES, axis=0),
+            lambda x: np.stack([((x >= a) & (x <= b)).sum(0) for a, b in _RANGES], -1),
+            1,
+            "shares",
+        ),
+    ]
 }
 TABLES = {
     "cov": (association.cov, "numpy", partial(np.cov, rowvar=False)),

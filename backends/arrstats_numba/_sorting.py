@@ -14,7 +14,7 @@ from arrstats_numba._argsort import TIES, argsort
 from arrstats_numba._boxes import cut_rows, rows_of
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element, put
-from arrstats_numba._launch import Plan, cpu_kernel
+from arrstats_numba._launch import Plan, cpu_kernel, stage_of
 from arrstats_numba._native import sort
 
 TOGETHER = 4 * LANES  # neighbouring columns, which share cache lines
@@ -23,6 +23,9 @@ TOGETHER = 4 * LANES  # neighbouring columns, which share cache lines
 @cpu_kernel(sort_rows)
 def plan_sort(shapes: tuple[Shape, ...], dtype: DType, result: DType) -> Plan:
     rows, n = shapes[0][0] * shapes[0][2], sum(shape[1] for shape in shapes)
+    if rows == len(shapes) == 1 and 5 * n > 200_000:
+        room = ((n * (dtype != result),), dtype), ((1,), np.int64)
+        return Plan(build_halves, (dtype != result,), (), (1, 2), (((1, n), result),), room)
     length, parts = cut_rows(rows, 5 * n)
     apart = len(shapes) if 5 * n > 200_000 else 1  # then each sample is a part of its own
     return Plan(
@@ -54,6 +57,42 @@ def build_sort(widens: bool) -> Callable[..., None]:
             offset += n
 
     return sort_samples
+
+
+def build_halves(widens: bool) -> Callable[..., None]:
+    """One long row is split near its median as it is copied, so that two threads can sort it."""
+
+    def sort_halves(samples: Arrays, out: Array, narrow: Array, middle: Array, part: int) -> None:
+        (stage, part), n = stage_of(part), out.shape[1]
+        if stage == 0:
+            some = samples[0].ravel()[:: n // 255].copy()
+            sort(some, 0, len(some))
+            pivot = some[len(some) // 2]
+            middle[0] = (
+                _split(samples[0], pivot, narrow) if widens else _split(samples[0], pivot, out)
+            )
+            return
+        start, stop = (middle[0], n) if part else (0, middle[0])
+        if widens:
+            sort(narrow, start, stop - start)
+            for i in range(start, stop):
+                put(out, i, element(narrow, i))
+        else:
+            sort(out, start, stop - start)
+
+    return sort_halves
+
+
+@helper
+def _split(x: Array, pivot: float, out: Array) -> int:
+    """Copy the values below `pivot` to the front and the rest to the back; count the former."""
+    low, high = 0, x.size - 1
+    for i in range(x.size):
+        value = element(x, i)
+        put(out, low, value)
+        put(out, high, value)
+        low, high = low + (value < pivot), high - 1 + (value < pivot)
+    return low
 
 
 @helper

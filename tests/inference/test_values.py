@@ -14,6 +14,7 @@ from statsmodels.stats.multitest import multipletests
 
 import arrstats
 from arrstats import association, inference
+from arrstats._primitives._sorting import sorted_samples
 from arrstats._primitives._special import chi2_tails, f_tails, normal_quantile, normal_tail
 from arrstats.inference._kolmogorov import kolmogorov_tail
 from arrstats.inference._ranges import range_tail, variance_range_tail
@@ -355,3 +356,20 @@ def test_labels_of_any_kind():
 def test_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_one_long_sample_is_sorted_in_halves(dtype):
+    x = np.random.default_rng(0).normal(size=50_001).astype(dtype)
+    for values in x, np.sort(x), x.round(), 0 * x, np.where(x > -1, np.nan, x):
+        assert_array_equal(sorted_samples(values[None, :, None])[0], np.sort(values))
+
+
+def test_kruskal_of_three_long_samples():
+    rng = np.random.default_rng(0)
+    samples = [rng.normal(size=(n, 2)).round(2) for n in (25_000, 300, 9000)]
+    samples[2][::3, 1] = np.nan
+    for policy in "propagate", "omit":
+        desired = stats.kruskal(*samples, nan_policy=policy)
+        assert_allclose(inference.kruskal(*samples, nan_policy=policy), desired, rtol=1e-9)
+    assert np.isnan(inference.kruskal(*samples[:2], [np.nan], nan_policy="omit")).all()

@@ -47,6 +47,8 @@ def t_pvalue(t: Array, df: Array, alternative: str) -> Array:
 def chi2_pvalue(statistic: Array, df: int) -> Array:
     if df == 1:  # far cheaper
         return 2 * normal_tail((namespace(statistic).sqrt(statistic),))
+    if df == 2:
+        return namespace(statistic).exp(-0.5 * statistic)
     return chi2_tail(statistic, float(df))
 
 

@@ -7,9 +7,18 @@ from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._sorted import PLACEMENT_TEST, RANK_SUM
 from arrstats._primitives._pvalues import check_alternative, chi2_pvalue, t_pvalue
-from arrstats._primitives._samples import Counts, as_field, as_groups, fields_of, over_samples
+from arrstats._primitives._samples import (
+    Counts,
+    as_field,
+    as_groups,
+    enough,
+    fields_of,
+    over_samples,
+)
 from arrstats._primitives._sorted_statistics import exact_sum, of_sorted, statistic_of
 from arrstats._primitives._sorting import rank_rows, wide_balances
+
+_LONG = 20_000  # values
 
 
 @supports(kernel=of_sorted, grad=False)
@@ -66,9 +75,23 @@ def _kruskal(samples: Arrays, least: Counts) -> Result:
     if len(samples) == 2:  # then H is the square of Mann and Whitney's z, which needs no ranks
         _, excess, variance, *_ = statistic_of(samples, least, RANK_SUM)
         statistic = excess * (excess / variance)
+    elif len(samples) == 3 and samples[0].shape[1] > _LONG:
+        statistic = _of_three(samples, least)
     else:
         statistic = _of_many(samples, least)
     return Result(statistic, chi2_pvalue(statistic, len(samples) - 1))
+
+
+def _of_three(samples: Arrays, least: Counts) -> Array:
+    """Two merges of a sample with the others are faster than ranking all values."""
+    xp, (x, y, z) = namespace(samples[0]), samples
+    (_, a, variance, _, nx, rest), (_, b, _, _, ny, _) = (
+        statistic_of((own, xp.concat([other, z], axis=1)), (n, sum(least) - n), RANK_SUM)
+        for own, other, n in ((x, y, least[0]), (y, x, least[1]))
+    )
+    nz = enough(rest - ny, rest - ny, least[2])
+    between = a * (a / nx) + b * (b / ny) + (a + b) * ((a + b) / nz)
+    return between / variance * nx * (rest / (nx + rest))
 
 
 def _of_many(samples: Arrays, least: Counts) -> Array:
