@@ -24,6 +24,7 @@ for suite in (
         "distance_cpu",
         "scores_cpu",
         "cluster_cpu",
+        "heads_cpu",
         "samples_cpu",
         "drift_cpu",
         "sequential_cpu",

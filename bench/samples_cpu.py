@@ -254,7 +254,13 @@ OTHERS |= {
             2,
             "labels",
         ),
-        ("eta_squared", association.eta_squared, each_column(eta_squared), 2, "labels"),
+        (
+            "eta_squared",
+            partial(association.eta_squared, n_clusters=4),
+            each_column(eta_squared),
+            2,
+            "labels",
+        ),
         (
             "symmetry_index",
             association.symmetry_index,

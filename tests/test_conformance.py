@@ -37,7 +37,14 @@ OF_POINTS = {
     density.y_aware_infonce: 3,
 }
 SCORES = [getattr(topic, name) for topic in (outliers, validity) for name in topic.__all__]
-OF_CLUSTER = cluster.insert, cluster.merge, cluster.fade, cluster.fit_predict, cluster.kmeans_1d
+OF_CLUSTER = (
+    cluster.insert,
+    cluster.merge,
+    cluster.fade,
+    cluster.fit_predict,
+    cluster.fit_predict_sparse,
+    cluster.kmeans_1d,
+)
 EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
 # How to call each function of samples with two vectors.
 OF_SAMPLES = {

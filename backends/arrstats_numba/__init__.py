@@ -8,6 +8,7 @@ from arrstats_numba import (  # noqa: F401
     _distances,
     _events,
     _extreme_tables,
+    _factoring,
     _group_distances,
     _groups,
     _hash_order,

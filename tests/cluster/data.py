@@ -4,11 +4,39 @@ import numpy as np
 from sklearn import datasets
 
 from arrstats import cluster
+from arrstats.cluster._heads import HEADS
 from arrstats.validity import adjusted_rand
+from bench.head_cases import on_hyperboloid, signals
 
 
 def blobs(n, d, k, spread=1, seed=0):
     return datasets.make_blobs(n, d, centers=k, cluster_std=spread, random_state=seed)
+
+
+def drawn(make, n):
+    return make(n, np.random.default_rng(0))
+
+
+def three_clusters(method, n):
+    """That a head can find."""
+    if "toeplitz" in method:
+        return drawn(lambda n, rng: signals(n, rng, 40), n)
+    # By its definition, dc-center would rather give clusters to stray rows.
+    x, truth = blobs(3000, 3, 3, 0.3 if method == "dc-center" else 1, seed=1)
+    return for_head(method, x[:n]), truth[:n]
+
+
+def for_head(method, x):
+    """Rows of any kind, as a head can take them."""
+    if method == "hyperbolic":
+        return on_hyperboloid(x / 20)
+    return np.c_[x, np.full(len(x), 9)] if HEADS[method].absolute else x
+
+
+def assert_beats_kmeans(x, truth, least, **options):
+    k = len(np.unique(truth))
+    ours = adjusted_rand(truth, cluster.fit_predict(x, **{"n_clusters": k, **options}))
+    assert ours > least > adjusted_rand(truth, cluster.fit_predict(x, k, method="kmeans")) + 0.1
 
 
 def median_rand(make, **options):

@@ -21,7 +21,7 @@ from arrstats import cluster
 from arrstats.cluster import Betula, KMeans
 from arrstats.cluster._heads import HEADS
 from arrstats.validity import adjusted_rand
-from tests.cluster.data import assert_conserved, blobs
+from tests.cluster.data import assert_conserved, blobs, for_head, three_clusters
 from tests.routes import Route
 
 X, TRUTH = blobs(3000, 3, 3, seed=1)
@@ -36,6 +36,8 @@ def test_scikit_learns_checks(estimator):
     results = check_estimator(estimator, on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert len(results) > 40
+    # The checks of sparse input take whatever has predict_proba for a classifier.
+    failed = {name: e for name, e in failed.items() if "'multi_class'" not in str(e.__cause__)}
     assert not {name: error for name, error in failed.items() if "weight_equivalence" not in name}
 
 
@@ -71,21 +73,41 @@ def test_every_route(xp, method):
     assert_allclose(distances, cdist(X, centres), rtol=xp.rtol, atol=xp.rtol)
 
 
-@pytest.mark.parametrize("method", ["gmm-full", "ward", "hdbscan"])
+@pytest.mark.parametrize("method", list(HEADS)[1:])
 @pytest.mark.parametrize("library", ["strict", pytest.param("cupy", marks=pytest.mark.gpu)])
 def test_the_other_heads_on_other_arrays(library, method):
     with (xp := Route(library, np.float32)).active():
-        model = Betula(3, method=method, max_leaves=100).fit(xp.asarray(X[:1000]))
-        assert adjusted_rand(TRUTH[:1000], xp.on_host(model.labels_)) > 0.95
+        x, truth = three_clusters(method, 300 if "toeplitz" in method else 1000)
+        x = xp.asarray(x)
+        model = Betula(3, method=method, max_leaves=100).fit(x)
+        assert adjusted_rand(truth, xp.on_host(model.labels_)) > 0.95
+        assert_array_equal(
+            xp.on_host(model.predict_proba(x)).argmax(axis=1)[:9], xp.on_host(model.labels_)[:9]
+        )
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm-full", "ward", "hdbscan"])
+@pytest.mark.parametrize("projection", ["svd", "weighted-nmf", "weighted-nmf-kl"])
+@pytest.mark.parametrize("library", ["strict", pytest.param("cupy", marks=pytest.mark.gpu)])
+def test_projections_on_other_arrays(library, projection):
+    with (xp := Route(library, np.float32)).active():
+        options = {"projection": projection, "projection_dim": 2, "projection_max_iter": 5}
+        model = Betula(3, "fd", max_leaves=50, **options).fit(xp.asarray(X[:300] + 20))
+        assert adjusted_rand(TRUTH[:300], xp.on_host(model.labels_)) > 0.9
+
+
+ON_JAX = "kmeans", "gmm-full", "ward", "hdbscan", "mfa", "watson", "gmm-toeplitz-gs"
+
+
+@pytest.mark.parametrize(
+    "method",
+    [pytest.param(name, marks=[pytest.mark.thorough] * (name not in ON_JAX)) for name in HEADS],
+)
 def test_the_heads_on_jax(method):
-    x = jax.numpy.asarray(X[:300])
-    model = Betula(3, method=method).fit(x)
+    x, truth = three_clusters(method, 300)
+    model = Betula(3, method=method).fit(jax.numpy.asarray(x))
     assert (
         isinstance(model.labels_, jax.Array)
-        and adjusted_rand(TRUTH[:300], np.asarray(model.labels_)) > 0.9
+        and adjusted_rand(truth, np.asarray(model.labels_)) > 0.9
     )
 
 
@@ -119,6 +141,11 @@ def test_a_stream_can_try_other_heads():
     assert model.n_clusters_ == 5 and not hasattr(model, "microcluster_proba_")
     with pytest.raises(ValueError, match="feature cannot change within a stream"):
         model.set_params(feature="full").partial_fit(X)
+    with pytest.raises(ValueError, match="method='vmf' cannot start within a stream"):
+        streamed(700).set_params(method="vmf").partial_fit()
+    directions = streamed(700, method="vmf").set_params(method="watson").partial_fit()
+    with pytest.raises(ValueError, match="cannot follow 'watson'"):
+        directions.set_params(method="gmm").partial_fit()
 
 
 @pytest.mark.parametrize("rows", [1, 100])
@@ -177,25 +204,35 @@ def test_normalize():
 
 @each_head
 def test_gaps_may_be_omitted(method):
-    x = X.copy()
+    x, truth = three_clusters(method, 3000)
     x[::9, 1] = np.nan
     for form in x, np.ma.masked_invalid(x), pd.DataFrame(x).astype("Float64"):
-        model = Betula(3, method=method, nan_policy="omit").fit(form)
+        model = Betula(3, method=method, nan_policy="omit", max_leaves=400).fit(form)
         assert (model.labels_[::9] == -1).all() and np.isnan(model.predict_proba(form)[0]).all()
-    assert_conserved(model.summary_, np.delete(X, slice(0, None, 9), axis=0))
-    assert adjusted_rand(np.where(np.isnan(x[:, 1]), -1, TRUTH), model.labels_) > 0.97
+    kept = np.delete(x, slice(0, None, 9), axis=0)
+    assert_conserved(model.summary_, normalize(kept) if model._state.settings.unit else kept)
+    assert adjusted_rand(np.where(np.isnan(x[:, 1]), -1, truth), model.labels_) > 0.97
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "gmm-full", "ward"])
+@pytest.mark.parametrize("method", [name for name, head in HEADS.items() if not head.takes_number])
+def test_heads_that_find_their_own_number_take_any_rows(method):
+    for x in X[:1], X[:2], X[:3], np.ones((5, 2)), np.tile(X[:2], (3000, 1)):
+        labels = cluster.fit_predict(x, method=method)
+        assert (labels[:2] == labels[-2:]).all() or len(x) == 3
+        assert -1 <= labels.min() <= labels.max() < 3
+
+
+@pytest.mark.parametrize("method", [name for name, head in HEADS.items() if head.takes_number])
 def test_too_few_rows(method):
+    two = for_head(method, X[:2])
     with pytest.raises(
         ValueError, match="n_clusters=3 needs at least as many rows, got n_samples=2"
     ):
-        cluster.fit_predict(X[:2], 3, method=method)
+        cluster.fit_predict(two, 3, method=method)
     with pytest.warns(ConvergenceWarning, match="only 2 distinct"):
-        labels = cluster.fit_predict(np.tile(X[:2], (3000, 1)), 3, method=method)
+        labels = cluster.fit_predict(np.tile(two, (3000, 1)), 3, method=method)
     assert adjusted_rand(labels, np.arange(6000) % 2) == 1
-    assert not cluster.fit_predict(np.ones((5, 2)), 0, method=method).any()
+    assert not cluster.fit_predict(for_head(method, np.ones((5, 2))), 0, method=method).any()
 
 
 @pytest.mark.parametrize(
@@ -232,6 +269,12 @@ def test_a_bad_chunk_leaves_the_model_as_it_was(chunk, weights, message):
         ({"decay": 0}, "decay must be greater than 0"),
         ({"balance": 1}, "balance must be at least 2"),
         ({"refine": "yes"}, "refine must be one of 'auto'"),
+        ({"fuzzifier": 1}, "fuzzifier must be greater than 1"),
+        ({"n_iterations": 0}, "n_iterations must be positive, or negative"),
+        ({"tangent_weight": 1}, "need feature='full' or 'fd'"),
+        ({"projection": "pca"}, "projection must be one of"),
+        ({"method": "gmm-toeplitz", "projection": "svd"}, "takes no projection"),
+        ({"method": "vmf", "projection": "svd", "projection_dim": 1}, "at least 2 features"),
     ],
 )
 def test_bad_options(options, message):
@@ -242,20 +285,18 @@ def test_bad_options(options, message):
 @each_head
 @pytest.mark.parametrize("by_pickle", [False, True])
 def test_a_saved_model_goes_on_as_if_unbroken(method, by_pickle, tmp_path):
-    model = (
-        Betula(3, "fd", method, max_leaves=np.int64(90), decay=0.9)
-        .fit(X[:1000])
-        .partial_fit(X[1000:1050])
-    )
-    desired = model.predict(X)
+    x, model = for_head(method, X), Betula(3, "fd", method, max_leaves=np.int64(90), decay=0.9)
+    desired = model.fit(x[:1000]).partial_fit(x[1000:1050]).predict(x)
     model.save(tmp_path / "model.betula")
     loaded = (
         pickle.loads(pickle.dumps(model)) if by_pickle else Betula.load(tmp_path / "model.betula")
     )
     assert loaded.get_params() == model.get_params()
-    assert_array_equal(loaded.predict(X), desired)
+    assert_array_equal(loaded.predict(x), desired)
     assert_allclose(
-        streamed(700, loaded).cluster_centers_, streamed(700, model).cluster_centers_, rtol=1e-12
+        streamed(700, loaded, x).cluster_centers_,
+        streamed(700, model, x).cluster_centers_,
+        rtol=1e-12,
     )
 
 
@@ -304,3 +345,15 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
         model.save(tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert_array_equal(Betula.load(tmp_path / "model").labels_, model.labels_)
+
+
+@each_head
+def test_queries_under_jit_in_32_bits(method):
+    x = three_clusters(method, 200)[0]
+    model = Betula(3, method=method).fit(x)
+    labels, shares, score = jax.jit(
+        lambda x: (model.predict(x), model.predict_proba(x), model.score(x))
+    )(x)
+    assert_array_equal(labels, model.labels_)
+    assert_allclose(shares, model.predict_proba(x), atol=5e-3)
+    assert_allclose(score, model.score(x), rtol=2e-3)

@@ -13,10 +13,12 @@ from sklearn.mixture import GaussianMixture
 from arrstats import cluster
 from arrstats.cluster import Betula
 from arrstats.cluster._heads import HEADS
-from arrstats.cluster._heads._ward import merges
+from arrstats.cluster._heads._linkage import merges
 from arrstats.cluster._input import all_rows
+from arrstats.cluster._summary import as_leaves
 from arrstats.validity import adjusted_rand
-from tests.cluster.data import blobs, median_rand
+from bench import head_cases as models
+from tests.cluster.data import blobs, drawn, for_head, median_rand
 
 each_head = pytest.mark.parametrize("method", HEADS)
 each_mixture = pytest.mark.parametrize("method", ["gmm", "gmm-full"])
@@ -84,17 +86,19 @@ def test_density_follows_shapes_and_ends(seed):
 
 @each_head
 def test_probabilities_follow_the_labels(method):
-    x = moons(0)[0][:5000]
-    model = Betula(2, method=method).fit(x)
+    x = for_head(method, moons(0)[0][:5000])
+    model = Betula(2, method=method, max_leaves=500 if method == "scale-space" else 2000).fit(x)
     shares, kept = model.predict_proba(x), model.labels_ >= 0
     assert_allclose(shares.sum(axis=1), 1)
     assert_array_equal(shares.argmax(axis=1)[kept], model.labels_[kept])
 
 
-@each_head
+@pytest.mark.parametrize("method", [name for name in HEADS if name != "hyperbolic"])
 @pytest.mark.parametrize("unit", [1e-9, 1e40])
 def test_units_do_not_matter(method, unit):
-    x, truth = blobs(5000, 4, 3)
+    x, truth = drawn(models.signals, 900) if "toeplitz" in method else blobs(5000, 4, 3)
+    if method == "dc-center":  # which by its definition gives clusters to the sparsest rows
+        x, truth = blobs(5000, 4, 3, 0.5)
     assert adjusted_rand(truth, cluster.fit_predict(x * unit, 3, method=method)) > 0.97
 
 
@@ -129,7 +133,30 @@ def test_inertia_is_that_of_ten_restarts(case):
     assert np.median(ours) < 1.01 * KMeans(k, n_init=10, random_state=0).fit(x).inertia_
 
 
-@pytest.mark.parametrize("method", ["kmeans", "gmm", "gmm-full", "ward"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "spherical-kmeans",
+        "vmf",
+        "watson",
+        "hyperbolic",
+        "mppca",
+        "mfa",
+        "gmm-toeplitz",
+        "gmm-toeplitz-full",
+        "gmm-toeplitz-gs",
+    ],
+)
+def test_automatic_number_of_clusters_of_a_heads_own_model(method):
+    x, truth = drawn(lambda n, rng: models.MODELS[method](n, rng, 24), 1200)
+    k = truth.max() + 1
+    assert Betula(0, method=method, auto_k_max=k + 2).fit(x).n_clusters_ == k
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["kmeans", "xmeans", "kmedoids", "fuzzy-cmeans", "gmm", "gmm-full", "ward", "spectral"],
+)
 def test_automatic_number_of_clusters(method):
     x = blobs(8000, 6, 5, seed=1)[0]
     assert Betula(0, method=method, max_leaves=300, auto_k_max=8).fit(x).n_clusters_ == 5
@@ -203,7 +230,7 @@ def test_full_covariances_follow_slanted_clusters(feature):
 def test_ward_equals_scipys_on_repeated_rows():
     means, weights = blobs(150, 3, 4)[0], np.arange(150) % 3 + 1
     desired = hierarchy.linkage(np.repeat(means, weights, axis=0), "ward")
-    assert_allclose(np.sqrt(2 * merges(means, weights)[1]), desired[-149:, 2])
+    assert_allclose(np.sqrt(2 * merges(as_leaves(means, 1.0 * weights))[1]), desired[-149:, 2])
     labels = Betula(7, method="ward").fit(means, sample_weight=weights).labels_
     assert (
         adjusted_rand(np.repeat(labels, weights), hierarchy.fcluster(desired, 7, "maxclust")) == 1

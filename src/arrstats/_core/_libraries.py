@@ -7,6 +7,7 @@ import array_api_compat
 from arrstats._core._types import Array, Namespace
 
 BACKENDS = {"numpy": "arrstats_numba", "jax": "arrstats_jax", "cupy": "arrstats_cuda"}
+SPARSE = "sparse"  # tables whose results are NumPy arrays, but which no NumPy kernel can read
 
 
 class Library(NamedTuple):
@@ -23,12 +24,16 @@ def library_of(x: Array) -> Library:
         native = hasattr(x, "__array_namespace__")
         xp = x.__array_namespace__() if native else array_api_compat.array_namespace(x)
         name = xp.__name__.removeprefix("array_api_compat.").partition(".")[0]
-        library = _libraries[type(x)] = Library(name, xp)
+        library = _libraries[type(x)] = Library(getattr(x, "array_library", name), xp)
     return library
 
 
 def namespace(x: Array) -> Namespace:
     return library_of(x).xp
+
+
+def is_sparse(x: Array) -> bool:
+    return library_of(x).name == SPARSE
 
 
 def is_traced(x: Array) -> bool:

@@ -7,7 +7,7 @@ import array_api_extra as xpx
 from array_api_compat import device
 
 from arrstats._core._dispatch import primitive
-from arrstats._core._libraries import is_traced, library_of, namespace
+from arrstats._core._libraries import SPARSE, is_traced, library_of, namespace
 from arrstats._core._types import Array, Arrays
 
 
@@ -162,6 +162,8 @@ def room_for(count: Array, most: int) -> int:
 
 
 def take_rows(x: Array, index: Array) -> Array:
-    """``x[index]``, for an index of any shape."""
-    xp = namespace(x)
+    """``x[index]``, for an index of any shape. Sparse rows come out dense."""
+    name, xp = library_of(x)
+    if name == SPARSE:
+        return x[index.ravel()].toarray().reshape(index.shape + x.shape[1:])
     return xp.reshape(xp.take(x, xp.reshape(index, (-1,)), axis=0), index.shape + x.shape[1:])

@@ -9,7 +9,7 @@ from arrstats._core._arrays import as_wide
 from arrstats._core._dispatch import primitive
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays, DType
-from arrstats._primitives._distances import measure, rows_against
+from arrstats._primitives._distances import measure, rows_against, squares_between
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN, Metric
 from arrstats._primitives._groups import order_by_code
 from arrstats._primitives._loops import map_range, take_rows
@@ -71,6 +71,22 @@ def cheapest(
         order = order_by_code((cells,), starts.shape[0] - 1) if lists.order is None else lists.order
         arrays += cells, members, starts, order
     return tuple(route_rows(arrays, targets.metric, rows.origin.dtype, rough))
+
+
+def squares_to(rows: Rows, points: Array) -> Array:
+    """The squared distances ``(points, rows)``."""
+    return row_squares((rows.x, rows.index, rows.origin, points)).T
+
+
+@primitive
+def row_squares(arrays: Arrays) -> Array:
+    """From ``(x, index, origin, points)``: the transpose of `squares_to`."""
+    x, index, origin, points = arrays
+
+    def of_rows(places: Array) -> Array:
+        return squares_between(as_wide(take_rows(x, take_rows(index, places))) - origin, points)
+
+    return map_range(arrays, of_rows, index.shape[0], sum(points.shape), 512)
 
 
 @primitive

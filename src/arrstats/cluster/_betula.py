@@ -1,28 +1,36 @@
 """The BETULA estimator."""
 
-import math
 from typing import Any, Self
 
+from array_api_compat import device
 from tqdm.auto import tqdm
 
 from arrstats._core._arrays import index_dtype
-from arrstats._core._libraries import namespace
-from arrstats._core._support import supports
+from arrstats._core._libraries import is_sparse, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._formulas._guards import root
 from arrstats._primitives._formulas._metrics import share
-from arrstats._primitives._loops import staged
+from arrstats._primitives._host import to_host
 from arrstats._primitives._mixtures import posterior
-from arrstats._primitives._routing import route_rows
-from arrstats.cluster._building import build, refitted, shuffled
-from arrstats.cluster._estimator import Clusterer, in_blocks, labels_of
+from arrstats._primitives._routing import Rows
+from arrstats._primitives._sparse import SparseTable, nearest_sparse
+from arrstats.cluster._building import shuffled
+from arrstats.cluster._constraints import as_links
+from arrstats.cluster._estimator import Clusterer, labels_of
+from arrstats.cluster._fitting import densified
 from arrstats.cluster._heads._base import Model
-from arrstats.cluster._heads._by_leaf import cluster_moments, nearest_leaves
-from arrstats.cluster._input import all_rows, as_matrix, as_weights, beside, check_not_traced
+from arrstats.cluster._heads._by_leaf import cluster_means, cluster_moments, nearest_leaves
+from arrstats.cluster._input import (
+    all_rows,
+    as_table_of_rows,
+    as_weights,
+    beside,
+    check_not_traced,
+)
+from arrstats.cluster._projections import Svd
 from arrstats.cluster._settings import as_settings
-from arrstats.cluster._state import State
-from arrstats.cluster._stream import Stream
-from arrstats.cluster._summary import Summary, as_rows, blank, compacted, resized
+from arrstats.cluster._state import State, started
+from arrstats.cluster._summary import Summary, as_rows, resized
 
 
 class Betula(Clusterer):
@@ -31,11 +39,16 @@ class Betula(Clusterer):
     Parameters
     ----------
     n_clusters : int, default: 8
-        0 chooses it, up to `auto_k_max`. "hdbscan" always finds its own.
+        0 chooses it, up to `auto_k_max`. For "xmeans" it is a cap. "hdbscan", "scale-space" and
+        the two "leiden" always find their own.
     feature : {"spherical", "diagonal", "full", "fd"}, default: "diagonal"
         What a leaf keeps of its scatter: the trace, the variances, the matrix, or a sketch of that.
-    method : {"kmeans", "gmm", "gmm-full", "ward", "hdbscan"}, default: "gmm"
-        The head, which clusters the leaves.
+    method : str, default: "gmm"
+        The head, which clusters the leaves. By centres: "kmeans", "xmeans", "kmedoids",
+        "fuzzy-cmeans", "spherical-kmeans", "hyperbolic". Mixtures: "gmm", "gmm-full", "mppca", "mfa",
+        "vmf", "watson", "gmm-toeplitz", "gmm-toeplitz-full", "gmm-toeplitz-gs". Linkages: "ward",
+        "average", "weighted", "centroid", "median". On a graph: "spectral", "leiden", "leiden-cpm".
+        By density: "hdbscan", "dc-center", "dc-median", "scale-space".
     threshold : float or "auto", default: 0
         The most that `absorb` may give for a row to join a leaf. It holds until the leaves outgrow
         `max_leaves`. With 0 or "auto" the leaves take the size that fills the budget.
@@ -45,12 +58,12 @@ class Betula(Clusterer):
     max_leaves : int or float, default: 2000
         The budget. Below 1 it is a share of the rows of `fit`.
     max_iter : int, default: 100
-        The most steps of Lloyd's iteration or of EM.
+        The most steps of an iterative head.
     n_init : int, optional
-        Restarts. The default is 8 for "kmeans" and 4 for mixtures.
+        Restarts. The default is 8 for k-means, 4 for mixtures, and 2 for a split of "xmeans".
     min_samples, min_cluster_size : float, optional
-        For "hdbscan", in weight. The first defaults to "auto": ten average leaves, and at most a
-        tenth of all. The second defaults to the greater of that and `min_samples`.
+        In weight. The first, for "hdbscan" and the two "dc", defaults to "auto": ten average leaves,
+        and at most a tenth of all. The second, for "hdbscan", to the greater of that and the first.
     seed : int, default: 0
     distance : {"ward", "euclidean", "manhattan", "average"}, optional
         How a row chooses its leaf. The default is "ward", which suits many features best.
@@ -68,8 +81,25 @@ class Betula(Clusterer):
     balance : float or "auto", optional
         Split leaves above this many times their even share of the weight; 2 or more. "auto" is 4
         while one leaf holds half of all.
+    resolution : float, optional
+        For "leiden" and "leiden-cpm": higher gives more clusters. By default, the most stable one.
+    covariance_weight, tangent_weight, tangent_rank
+        For the graph heads, with full leaves: how far their log-covariances, and the subspaces of
+        their top `tangent_rank` directions, add to their squared distances.
+    projection : {"none", "svd", "weighted-nmf", "weighted-nmf-kl"}, default: "none"
+        Reduce rows and leaves to at most `projection_dim` codes, which the head then clusters.
+    projection_dim, projection_max_iter : int, defaults: 64, 100
+        The second bounds the sweeps of a non-negative factorisation.
+    rank : int, default: 2
+        The factors of each component of "mppca" and "mfa". At most one fewer than the features count.
+    fuzzifier : float, default: 2
+        For "fuzzy-cmeans". Near 1 memberships are crisp.
+    graph_degree : int, default: 0
+        For "hdbscan" and the two "dc": span only so many neighbours of each leaf. 0 is exact.
+    n_iterations : int, default: 1
+        Passes of Leiden's algorithm. A negative number goes on until nothing changes.
     refine : int or "auto", default: "auto"
-        Sweeps over the rows of `fit`, for "kmeans" and mixtures. "auto" sweeps where it gains.
+        Sweeps over the rows of `fit`, for mixtures and centres but medoids. "auto" sweeps where it gains.
     leaf_refit : int, default: 0
         Passes of `fit` that send each row to its nearest leaf and rebuild the leaves.
     canonical_order : bool, default: True
@@ -95,6 +125,7 @@ class Betula(Clusterer):
     """
 
     _state: State
+    _as_table = staticmethod(as_table_of_rows)
 
     def __init__(
         self,
@@ -119,6 +150,17 @@ class Betula(Clusterer):
         huber_k: float | None = None,
         balance: float | str | None = None,
         *,
+        resolution: float | None = None,
+        covariance_weight: float = 0.0,
+        tangent_weight: float = 0.0,
+        tangent_rank: int = 2,
+        projection: str = "none",
+        projection_dim: int = 64,
+        projection_max_iter: int = 100,
+        rank: int = 2,
+        fuzzifier: float = 2.0,
+        graph_degree: int = 0,
+        n_iterations: int = 1,
         refine: int | str = "auto",
         leaf_refit: int = 0,
         canonical_order: bool = True,
@@ -132,44 +174,48 @@ class Betula(Clusterer):
     ) -> None:
         self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
-    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Summarise and cluster the rows, and set `labels_`."""
-        x, features = as_matrix(X), self._note_features(X)
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        must_link: ArrayLike | None = None,
+        cannot_link: ArrayLike | None = None,
+    ) -> Self:
+        """Summarise and cluster the rows, and set `labels_`.
+
+        `must_link` and `cannot_link` are pairs of row numbers, for "kmeans". `labels_` meets them all.
+        """
+        x, features = self._as_table(X), self._note_features(X)
         check_not_traced(x, "fit")
         settings = as_settings(self.get_params(), x, x.shape[0])
         x, usable = settings.prepared(x)
+        links = as_links(must_link, cannot_link, x.shape[0], usable)
+        if links and (settings.method != "kmeans" or not settings.n_clusters):
+            raise ValueError(
+                f"must_link and cannot_link need method='kmeans' and a number of clusters, got {settings.method!r} and {settings.n_clusters}."
+            )
         xp, weights = namespace(x), settings.aged(as_weights(sample_weight, x, usable))
         n = int(xp.count_nonzero(weights))
-        if n == 0:
-            raise ValueError(
-                "There are no rows to fit: every sample weight is zero, or every row has a NaN."
-            )
         settings.check_enough(n)
-        empty = blank(x, x.shape[1], 1, settings.feature)
-        rows = given = all_rows(x, weights, empty.origin)
+        rows = given = all_rows(
+            x, weights, xp.zeros(x.shape[1], dtype=weights.dtype, device=device(x))
+        )
         if self.canonical_order:
             weighted = (
                 sample_weight is not None or usable is not None or settings.half_life is not None
             )
             rows = shuffled(given, weighted, settings.rules.seed)
         with tqdm(total=x.shape[0], unit="row", disable=not self.progress) as bar:
-            summary = compacted(
-                build(empty, rows, settings.rules, settings.capacity, settings.shards, bar.update)
-            )
-            rows, given = (some._replace(origin=summary.origin) for some in (rows, given))
-            for _ in range(settings.leaf_refit):
-                summary = refitted(summary, rows)
             state = State(
                 settings,
-                Stream(summary, settings.rules, settings.capacity, n),
+                started(settings, x, rows, bar.update),
                 n,
                 settings.observations(n, x.shape[0]),
             )
-            state.refine(rows)
-            labels = labels_of(
-                state.model(),
-                given._replace(weights=as_weights(None, x, usable)),
-                usable is not None,
+            labels = state.finish(
+                rows, given._replace(weights=as_weights(None, x, usable)), usable is not None, links
             )
         self._replace_fit({**features, "_state": state, "labels_": labels})
         return self
@@ -188,12 +234,9 @@ class Betula(Clusterer):
             self._state.add(self._matrix(X), sample_weight)
             self.__dict__.pop("labels_", None)
             return self
-        x, features = as_matrix(X), self._note_features(X)
+        x, features = self._as_table(X), self._note_features(X)
         settings = as_settings(self.get_params(), x, None)
-        stream = Stream(
-            blank(x, x.shape[1], 1, settings.feature), settings.rules, settings.capacity
-        )
-        state = State(settings, stream, 0, 0.0)
+        state = State(settings, started(settings, x), 0, 0.0)
         state.add(x, sample_weight)
         self._replace_fit({**features, "_state": state})
         return self
@@ -207,23 +250,44 @@ class Betula(Clusterer):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """A mixture's posterior. Other heads give a softmax of the distances that they label by."""
-        rows, model = self._query(X)
-        return staged((rows.x, rows, model), _probabilities)
+        return self._probabilities(X)
 
     def assign_microclusters(self, X: ArrayLike) -> Array:
         """The index of each row's nearest leaf, or -1 for a row that is left out."""
         leaves = self._fitted().leaves()
         x, usable = self._prepared(self._matrix(X))
         xp, origin = namespace(x), beside(leaves.origin, x)
-        found = nearest_leaves(
-            all_rows(x, as_weights(None, x, None), origin), beside(leaves.offsets, x)
-        )[1]
+        if is_sparse(leaves.offsets):
+            found = beside(
+                nearest_sparse(x if is_sparse(x) else SparseTable(to_host(x)), leaves.offsets), x
+            )
+        else:
+            found = nearest_leaves(
+                all_rows(x, as_weights(None, x, None), origin), beside(leaves.offsets, x)
+            )[1]
         return xp.astype(found if usable is None else xp.where(usable, found, -1), index_dtype(x))
 
     @property
     def summary_(self) -> Summary:
         """The leaves, for `insert` and `merge`."""
+        if is_sparse(self._fitted().leaves().offsets):
+            raise AttributeError("summary_ needs dense rows. See microcluster_centers_.")
         return resized(self._fitted().leaves(), self.effective_max_leaves_)
+
+    @property
+    def cluster_centers_(self) -> Array:
+        """After a projection, the means of the clusters' leaves."""
+        return self._fitted().leaves().origin + self._centres()
+
+    @property
+    def components_(self) -> Array:
+        """The projection's directions or parts: rows of length 1, in falling energy."""
+        return self._projection("components_").basis.T
+
+    @property
+    def reconstruction_err_(self) -> float:
+        """What the projection loses of the leaves' weighted means, in relative Frobenius norm."""
+        return float(self._projection("reconstruction_err_").error)
 
     @property
     def microcluster_centers_(self) -> Array:
@@ -239,7 +303,7 @@ class Betula(Clusterer):
 
     @property
     def microcluster_labels_(self) -> Array:
-        return labels_of(self._model()[1], as_rows(self._fitted().leaves()))
+        return labels_of(self._model()[1], as_rows(self._seen_leaves()))
 
     @property
     def microcluster_proba_(self) -> Array:
@@ -247,7 +311,7 @@ class Betula(Clusterer):
         model: Any = self._model()[1]
         if not hasattr(model, "leaf_logits"):
             raise AttributeError("microcluster_proba_ needs a mixture, such as method='gmm'.")
-        return posterior(model.leaf_logits(self._fitted().leaves()), axis=0)[0].T
+        return posterior(model.leaf_logits(densified(self._seen_leaves())), axis=0)[0].T
 
     @property
     def n_leaves_(self) -> int:
@@ -273,8 +337,7 @@ class Betula(Clusterer):
 
     @property
     def n_iter_(self) -> int:
-        self._model()
-        return self._state.steps
+        return self._fitted().fit().steps
 
     @property
     def cluster_sizes_(self) -> Array:
@@ -294,9 +357,31 @@ class Betula(Clusterer):
         return float(namespace(scatters).sum(scatters))
 
     def _cluster_moments(self) -> Arrays:
-        return cluster_moments(
-            self._fitted().leaves(), self.microcluster_labels_, self._model()[1].centres
+        return cluster_moments(self._fitted().leaves(), self.microcluster_labels_, self._centres())
+
+    def _centres(self) -> Array:
+        model, projection, _ = self._fitted().fit()
+        if projection is None:
+            return model.centres
+        return cluster_means(
+            self._state.leaves(), self.microcluster_labels_, model.centres.shape[0]
         )
+
+    def _projection(self, attribute: str) -> Svd:
+        if (projection := self._fitted().fit().projection) is None:
+            raise AttributeError(f"{attribute} needs a projection, such as projection='svd'.")
+        return projection
+
+    def _seen_leaves(self) -> Summary:
+        return self._fitted().fit().seeing(self._state.leaves(), self._state.settings)
+
+    def _as_model_takes(self, rows: Rows) -> Rows:
+        return self._fitted().fit().taking(rows, self._state.settings)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
     def _fitted(self) -> State:
         self._check_fitted()
@@ -306,66 +391,11 @@ class Betula(Clusterer):
         return self._fitted().settings.prepared(x)
 
     def _model(self) -> tuple[Array, Model]:
-        return self._fitted().leaves().origin, self._state.model()
+        return self._fitted().leaves().origin, self._state.fit().model
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         return self._fitted().saved()
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
-        self._state = State.restored(facts, arrays)
+        self._state = State.restored(facts, arrays, type(self)().get_params())
         self.n_features_in_ = arrays["origin"].shape[0]
-
-
-@supports(kernel=route_rows, jit=False, grad=False)
-def fit_predict(
-    data: ArrayLike,
-    n_clusters: int = 8,
-    feature: str = "diagonal",
-    method: str = "gmm",
-    *ordered: Any,
-    sample_weight: ArrayLike | None = None,
-    **options: Any,
-) -> Array:
-    """Cluster the rows of a table, and return a label for each. The options are `Betula`'s.
-
-    Examples
-    --------
-    >>> labels = cluster.fit_predict([[0], [1], [9], [10]], 2)
-    >>> bool(labels[0] == labels[1] != labels[2] == labels[3])
-    True
-    """
-    if len(ordered) > len(_ORDERED):
-        raise TypeError(f"fit_predict takes its options after {_ORDERED[-1]} by name.")
-    model = Betula(
-        n_clusters, feature, method, **dict(zip(_ORDERED, ordered, strict=False)), **options
-    )
-    return model.fit(data, sample_weight=sample_weight).labels_
-
-
-_ORDERED = [
-    "threshold",
-    "branching",
-    "leaf_cap",
-    "max_leaves",
-    "max_iter",
-    "n_init",
-    "min_samples",
-    "min_cluster_size",
-    "seed",
-    "distance",
-    "absorb",
-    "chi2_p",
-    "chi2_scale",
-    "n_shards",
-    "normalize",
-]
-
-
-def _probabilities(arrays: Arrays) -> Array:
-    _, rows, model = arrays
-    return in_blocks(
-        lambda some: posterior(model.logits(some), axis=0)[0],
-        rows,
-        model,
-        math.prod(model.centres.shape),
-    )

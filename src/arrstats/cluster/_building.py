@@ -3,23 +3,43 @@
 import functools
 import itertools
 from collections.abc import Callable
+from typing import Any
 
-from arrstats._core._libraries import namespace
-from arrstats._primitives._groups import first_copies
+import numpy as np
+from array_api_compat import device
+
+from arrstats._core._libraries import is_sparse, namespace
+from arrstats._core._types import Array
+from arrstats._primitives._factoring import table_times
+from arrstats._primitives._groups import first_copies, tabulate
 from arrstats._primitives._hash_order import hash_order
 from arrstats._primitives._loops import take_rows
+from arrstats._primitives._pooling import SQUARES, pooled
 from arrstats._primitives._routing import Rows
 from arrstats.cluster._absorbing import add_rows
 from arrstats.cluster._heads._by_leaf import nearest_leaves
+from arrstats.cluster._heads._linkage import MEANS
+from arrstats.cluster._index import routed
 from arrstats.cluster._insertion import merge_summaries, origin_among
-from arrstats.cluster._rules import Rules
+from arrstats.cluster._rules import Rules, as_targets, typical_weight
 from arrstats.cluster._stream import summarised
-from arrstats.cluster._summary import Summary, compacted, resized, scaled, with_seeds
+from arrstats.cluster._summary import (
+    Summary,
+    as_leaves,
+    blank,
+    compacted,
+    resized,
+    scaled,
+    with_seeds,
+)
 
 
 def shuffled(rows: Rows, weighted: bool, seed: int) -> Rows:
     """All rows of a table, in an order that depends on their values alone."""
-    tables = (rows.x, rows.weights[:, None]) if weighted else (rows.x,)
+    x = rows.x
+    if is_sparse(x):  # a random combination of the values stands for them
+        x = table_times(x, np.random.default_rng(0).random((x.shape[1], 1)))
+    tables = (x, rows.weights[:, None]) if weighted else (x,)
     order = hash_order(tables, seed)
     return rows._replace(
         index=order, weights=take_rows(rows.weights, order) if weighted else rows.weights
@@ -31,8 +51,9 @@ def build(
     rows: Rows,
     rules: Rules,
     capacity: int,
-    shards: int,
-    advance: Callable[[int], object],
+    shards: int = 1,
+    refits: int = 0,
+    advance: Callable[[int], object] = int,
 ) -> Summary:
     n = rows.index.shape[0]
     if n <= capacity and not rules.threshold:
@@ -45,10 +66,50 @@ def build(
         if a < b
     )
     summaries = (summarised(blank, part, rules, capacity, advance) for part in parts)
-    return functools.reduce(lambda a, b: merge_summaries(a, b, rules, capacity), summaries)
+    s = compacted(functools.reduce(lambda a, b: merge_summaries(a, b, rules, capacity), summaries))
+    for _ in range(refits):
+        s = _refitted(s, rows._replace(origin=s.origin))
+    return s
 
 
-def refitted(s: Summary, rows: Rows) -> Summary:
+def grouped(rows: Rows, rules: Rules, capacity: int, *passes: Any) -> tuple[Summary, Array]:
+    """For rows that stand for others: their summary, and a leaf for each, numbered without gaps.
+
+    Every weight is positive. `passes` are the last arguments of `build`.
+    """
+    xp, s = (
+        namespace(rows.x),
+        build(blank(rows.x, rows.x.shape[1], 1, "spherical"), rows, rules, capacity, *passes),
+    )
+    rows = rows._replace(origin=s.origin)
+    if rules.threshold or rows.index.shape[0] <= 2 * capacity:
+        leaves = nearest_leaves(rows, s.offsets)[1]
+    else:
+        leaves = routed(
+            rows,
+            as_targets(s.offsets, s.weights, s.scatter, rules.distance, typical_weight(rows)),
+            rules,
+        )[1]
+    used = xp.astype(tabulate((leaves,), s.weights.shape) > 0, xp.int32)
+    return s, xp.take(xp.cumulative_sum(used, dtype=xp.int32) - 1, leaves)
+
+
+def leaves_of(rows: Rows, codes: Array) -> Summary:
+    """A spherical leaf for each group, in two passes."""
+    xp, count = namespace(codes), int(namespace(codes).max(codes)) + 1
+    sizes, sums, _ = pooled(
+        rows,
+        codes,
+        rows.origin * xp.zeros((count, 1), dtype=rows.origin.dtype, device=device(codes)),
+        MEANS,
+    )
+    means = sums / sizes[:, None]
+    return as_leaves(means, sizes)._replace(
+        scatter=xp.sum(pooled(rows, codes, means, SQUARES)[2], axis=1)
+    )
+
+
+def _refitted(s: Summary, rows: Rows) -> Summary:
     """The leaves anew, each from the rows that are nearest to its mean."""
     emptied = scaled(s, namespace(s.weights).zeros_like(s.weights))
     return compacted(add_rows(emptied, rows, nearest_leaves(rows, s.offsets)[1]))

@@ -1,9 +1,11 @@
 """What the estimators share: scikit-learn's protocol, queries of a model, and saving."""
 
+import math
 import os
 from typing import Any, Self
 
 import numpy as np
+from array_api_compat import device
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -14,24 +16,33 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
 from arrstats._core._arrays import index_dtype
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_sparse, namespace
 from arrstats._core._saving import load_state, save_state
 from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._distances import distances_between
 from arrstats._primitives._host import to_host
 from arrstats._primitives._loops import map_range, staged
-from arrstats._primitives._routing import Rows
+from arrstats._primitives._mixtures import posterior
+from arrstats._primitives._routing import Rows, squares_to
+from arrstats._primitives._sparse import SparseTable
 from arrstats.cluster._heads._base import Model
+from arrstats.cluster._heads._kmeans import Centres
 from arrstats.cluster._input import all_rows, as_matrix, as_weights, beside, usable_rows
+
+_OF_SPARSE = "data", "indices", "indptr", "shape"
 
 
 class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     n_features_in_: int
+    _as_table = staticmethod(as_matrix)
 
     def predict(self, X: ArrayLike) -> Array:
         """The cluster of each row, or -1 for noise and for a row that is left out."""
         rows, model = self._query(X)
         return labels_of(model, rows)
+
+    def _probabilities(self, X: ArrayLike) -> Array:
+        rows, model = self._query(X)
+        return staged((rows.x, rows, model), _probabilities)
 
     def transform(self, X: ArrayLike) -> Array:
         """The distance from each row to each cluster's centre."""
@@ -58,7 +69,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             path,
             type(self).__name__,
             facts,
-            {k: to_host(a) for k, a in arrays.items() if a is not None},
+            _packed(arrays),
         )
 
     @classmethod
@@ -67,7 +78,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         facts, arrays = load_state(path, cls.__name__)
         try:
             loaded = cls(**facts["parameters"])
-            loaded._restore(facts, arrays)
+            loaded._restore(facts, _unpacked(arrays))
             if facts["features"] is not None:
                 loaded.feature_names_in_ = np.asarray(facts["features"], dtype=object)
         except (KeyError, TypeError, ValueError, IndexError) as error:
@@ -99,7 +110,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _matrix(self, X: ArrayLike) -> Array:
         """The rows of a query or a further chunk, which must have the features of the first."""
-        x = as_matrix(X)
+        x = self._as_table(X)
         if (
             x.shape[1] != self.n_features_in_
             or hasattr(X, "columns")
@@ -122,9 +133,11 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _query(self, X: ArrayLike, sample_weight: ArrayLike | None = None) -> tuple[Rows, Any]:
         origin, model = self._model()
         x, usable = self._prepared(self._matrix(X))
-        return all_rows(x, as_weights(sample_weight, x, usable), beside(origin, x)), beside(
-            model, x
-        )
+        rows = all_rows(x, as_weights(sample_weight, x, usable), beside(origin, x))
+        return self._as_model_takes(rows), beside(model, x)
+
+    def _as_model_takes(self, rows: Rows) -> Rows:
+        return rows
 
     def _prepared(self, x: Array) -> tuple[Array, Array | None]:
         return x, usable_rows(x, "raise")
@@ -149,7 +162,7 @@ def in_blocks(function: Any, rows: Rows, model: Model, cost: int) -> Array:
     """``function(rows).T`` in the rows' dtype, and NaN for those without weight."""
     xp = namespace(rows.x)
     if model.centres.shape[0] == 0:  # all is noise
-        return rows.x[:, :0]
+        return xp.zeros((rows.x.shape[0], 0), dtype=rows.x.dtype, device=device(rows.x))
 
     def of_rows(places: Array) -> Array:
         some = rows.take(places)
@@ -167,11 +180,41 @@ def _label(arrays: Arrays, omits: bool) -> Array:
 def _transform(arrays: Arrays) -> Array:
     _, rows, model = arrays
     return in_blocks(
-        lambda some: distances_between(model.centres, some.values()),
+        lambda some: namespace(rows.x).sqrt(squares_to(some, model.centres)),
         rows,
         model,
-        sum(model.centres.shape),
+        model.centres.shape[0],
     )
+
+
+def _probabilities(arrays: Arrays) -> Array:
+    _, rows, model = arrays
+    cost = (
+        model.centres.shape[0]
+        if isinstance(model, Centres) and model.geometry.counts_scatter
+        else math.prod(model.centres.shape)
+    )
+    return in_blocks(lambda some: posterior(model.logits(some), axis=0)[0], rows, model, cost)
+
+
+def _packed(arrays: dict[str, Array]) -> dict[str, Array]:
+    """On the host, and each sparse table as its four parts."""
+    packed = {}
+    for name, array in arrays.items():
+        if array is not None and is_sparse(array):
+            packed |= {f"{name}.{part}": np.asarray(getattr(array, part)) for part in _OF_SPARSE}
+        elif array is not None:
+            packed[name] = to_host(array)
+    return packed
+
+
+def _unpacked(arrays: dict[str, Array]) -> dict[str, Array]:
+    tables = {}
+    for name in (key.removesuffix(".shape") for key in arrays if key.endswith(".shape")):
+        *parts, shape = (arrays[f"{name}.{part}"] for part in _OF_SPARSE)
+        tables[name] = SparseTable(tuple(parts), shape=tuple(shape))
+        tables[name].check_format()
+    return arrays | tables
 
 
 def _score(arrays: Arrays) -> Array:

@@ -1,10 +1,13 @@
 """Rows and weights as the estimators take them."""
 
+import warnings
 from math import inf
 from typing import Any
 
 import numpy as np
 from array_api_compat import device
+from scipy.sparse import issparse
+from sklearn.exceptions import ConvergenceWarning
 
 from arrstats._core._arrays import (
     as_floating,
@@ -13,16 +16,33 @@ from arrstats._core._arrays import (
     require,
     widest_float,
 )
-from arrstats._core._libraries import is_traced, library_of, namespace
+from arrstats._core._libraries import is_sparse, is_traced, library_of, namespace
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._distances import paired_distances
 from arrstats._primitives._formulas._metrics import EUCLIDEAN
 from arrstats._primitives._host import to_host
 from arrstats._primitives._routing import Rows
+from arrstats._primitives._sparse import SparseTable, any_in_row, scaled_rows, squared_lengths
 
+_NARROW = 64  # columns
 _MOST_ROWS = 2**31 - 1
 _NATIVE = np.dtype(np.float64), np.dtype(np.float32)
 _PLAIN_LIMIT = np.float32(1e38)
+
+
+def as_table_of_rows(x: ArrayLike) -> Array:
+    """`as_matrix`, or for SciPy's sparse formats a table. A narrow one is no larger when dense."""
+    if not issparse(x):
+        return as_matrix(x)
+    from sklearn.utils import check_array
+
+    x = check_array(x, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False)
+    table = SparseTable(x)
+    table.check_format()  # kernels trust the indices
+    if not table.has_canonical_format:
+        table = table.copy()
+        table.sum_duplicates()
+    return as_matrix(table.toarray()) if table.shape[1] <= _NARROW else table
 
 
 def as_matrix(x: ArrayLike) -> Array:
@@ -57,6 +77,25 @@ def _is_plain(x: ArrayLike) -> bool:
     )
 
 
+def check_enough_rows(k: int, rows: int) -> None:
+    if rows == 0:
+        raise ValueError(
+            "There are no rows to fit: every sample weight is zero, or every row is left out."
+        )
+    if rows < k:
+        raise ValueError(f"n_clusters={k} needs at least as many rows, got n_samples={rows}.")
+
+
+def possible_clusters(k: int, leaves: int) -> int:
+    if k > leaves:
+        warnings.warn(
+            f"The rows form only {leaves} distinct leaves, too few for {k} clusters.",
+            ConvergenceWarning,
+            stacklevel=3,
+        )
+    return min(k, leaves)
+
+
 def check_not_traced(x: Array, method: str) -> None:
     if is_traced(x):
         raise TypeError(
@@ -66,15 +105,17 @@ def check_not_traced(x: Array, method: str) -> None:
 
 def usable_rows(x: Array, nan_policy: str) -> Array | None:
     """A mask of the rows without NaN, or None if that is all. Under a trace, of the finite rows."""
-    xp = namespace(x)
-    if xp is np and np.vdot(x, x) < _PLAIN_LIMIT:  # one pass, and no set-up for a small chunk
+    xp, values = namespace(x), x.data if is_sparse(x) else x
+    if (
+        xp is np and np.vdot(values, values) < _PLAIN_LIMIT
+    ):  # one pass, and no set-up for a small chunk
         return None
     if is_traced(x):
         return xp.all(xp.isfinite(x), axis=1)
     limit = float(xp.finfo(widest_float(x)).max) ** 0.45  # leaves room for sums of squares
-    if xp.any(xp.abs(x) >= min(limit, float(xp.finfo(x.dtype).max))):
+    if xp.any(xp.abs(values) >= min(limit, float(xp.finfo(x.dtype).max))):
         raise ValueError(f"X must not contain infinity, or values beyond {limit:.0e}.")
-    usable = ~xp.any(xp.isnan(x), axis=1)
+    usable = ~any_in_row(x, xp.isnan)
     if xp.all(usable):
         return None
     if nan_policy == "raise":
@@ -99,6 +140,9 @@ def as_weights(weights: ArrayLike | None, x: Array, usable: Array | None) -> Arr
 
 def unit_rows(x: Array) -> Array:
     """Rows of zeros stay such."""
+    if is_sparse(x):
+        lengths = np.sqrt(squared_lengths(x))
+        return scaled_rows(x, 1 / np.where(lengths == 0, 1.0, lengths))
     xp, rows = namespace(x), x[None, ...]
     lengths = paired_distances((rows, xp.zeros_like(rows[:, :1, :])), EUCLIDEAN, x.dtype)[0, ...]
     return x / xp.where(lengths == 0, 1.0, lengths)
@@ -118,9 +162,7 @@ def beside(arrays: Any, x: Array) -> Any:
     xp, wide = namespace(x), widest_float(x)
 
     def moved(array: Array) -> Array:
-        if array is None or (
-            type(array) is type(x) and type(x) is np.ndarray and array.dtype != np.float32
-        ):
+        if array is None or (type(array) is np.ndarray and xp is np and array.dtype != np.float32):
             return array
         if library_of(array).name != library_of(x).name:
             array = to_host(array)

@@ -9,24 +9,25 @@ from array_api_compat import device
 
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
-from arrstats._primitives._distances import distance_matrix, squares_between
-from arrstats._primitives._formulas._metrics import SQEUCLIDEAN, share
+from arrstats._primitives._distances import squares_between
+from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._groups import reduce_groups
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._loops import either, repeat_until, scan, take_rows
 from arrstats._primitives._pooling import MEANS, pooled
-from arrstats._primitives._routing import Lists, Rows, Targets, cheapest
+from arrstats._primitives._routing import Lists, Rows, cheapest
+from arrstats.cluster._geometry import EUCLID, Geometry, as_centres
 
 _SWAPS = 3
 
 
-def as_centres(points: Array) -> Targets:
-    ones = namespace(points).ones_like(points[:, 0])
-    return Targets(points, ones, 0 * ones)
-
-
 def seeded(
-    x: Array, weights: Array, k: int, rng: np.random.Generator, sharpness: Array | None = None
+    x: Array,
+    weights: Array,
+    k: int,
+    rng: np.random.Generator,
+    sharpness: Array | None = None,
+    between: Callable[[Array, Array], Array] = squares_between,
 ) -> Array:
     """The indices of greedy k-means++ (Arthur and Vassilvitskii 2007), for each row of weights.
 
@@ -45,10 +46,8 @@ def seeded(
         wanted = draws[:, number, :] + shifts
         found = xp.searchsorted(odds, xp.reshape(wanted, (-1,)), side="right")
         found = xp.clip(xp.reshape(found, wanted.shape) - n * restart[:, None], 0, n - 1)
-        tables = take_rows(x, xp.reshape(found, (1, -1))), x[None, ...]
-        squares = xp.reshape(
-            distance_matrix(tables, SQEUCLIDEAN, odds.dtype, False), (restarts, trials, n)
-        )
+        squares = between(take_rows(x, xp.reshape(found, (-1,))), x)
+        squares = xp.reshape(squares, (restarts, trials, n))
         if sharpness is not None:
             squares = squares * (1 + sharpness[:, None, None] * squares)
         squares = xp.minimum(squares, nearest[:, None, :])
@@ -65,21 +64,28 @@ def seeded(
     return scan(start, add_centre, list(range(k)))[0][0]
 
 
-def sweeper(rows: Rows, restarts: int, k: int) -> Callable[[Array], Arrays]:
-    """A function from centres to the next ones, their own inertia, and the clusters' weights."""
-    xp, n, lists = namespace(rows.x), rows.index.shape[0], None
+def sweeper(
+    rows: Rows, restarts: int, k: int, geometry: Geometry = EUCLID, weights: Array | None = None
+) -> Callable[[Array], Arrays]:
+    """A function from centres to their clusters' means, their inertia, and the clusters' weights.
+
+    With `weights`, each restart weighs the rows in its own way.
+    """
+    xp, n, lists, lacking = namespace(rows.x), rows.index.shape[0], None, geometry.lacking(rows)
     if restarts > 1:  # each restart is a cell, with all rows and its own centres
         places, members = (
             xp.arange(restarts * c, dtype=xp.int32, device=device(rows.x)) for c in (n, k)
         )
         starts = xp.arange(restarts + 1, dtype=xp.int32, device=device(rows.x)) * k
         rows, lists = rows.take(places % n), Lists(places // n, members, starts, places)
+    if weights is not None:
+        rows = rows._replace(weights=xp.reshape(weights, (-1,)))
     weights = xp.reshape(rows.weights, (restarts, n))
 
     def sweep(centres: Array) -> Arrays:
         flat = xp.reshape(centres, (restarts * k, -1))
-        costs, codes = cheapest(rows, as_centres(flat), lists)
-        costs = xp.reshape(costs, (restarts, n))
+        costs, codes = cheapest(rows, geometry.targets(flat), lists)
+        costs = xp.where(weights > 0, xp.reshape(costs, (restarts, n)) + lacking, 0.0)
         sizes, sums, _ = pooled(rows, codes, flat, MEANS)
         moved = xp.reshape(flat + sums / xp.where(sizes > 0, sizes, 1.0)[:, None], centres.shape)
         sizes = xp.reshape(sizes, (restarts, k))
@@ -88,7 +94,7 @@ def sweeper(rows: Rows, restarts: int, k: int) -> Callable[[Array], Arrays]:
             """Give each restart's first empty cluster its costliest row."""
             empty = xp.astype(sizes == 0, sizes.dtype)
             first = (sizes == 0) & (xp.cumulative_sum(empty, axis=1) == 1)
-            worst = rows.take(xp.argmax(costs * xp.sign(weights), axis=1)).values()
+            worst = rows.take(xp.argmax(xp.where(weights > 0, costs, -1.0), axis=1)).values()
             return xp.where(first[..., None], worst[:, None, :], moved)
 
         return (
@@ -101,18 +107,24 @@ def sweeper(rows: Rows, restarts: int, k: int) -> Callable[[Array], Arrays]:
 
 
 def converged(
-    rows: Rows, centres: Array, limit: int, tolerance: Callable[[Array], Array]
+    rows: Rows,
+    centres: Array,
+    limit: int,
+    tolerance: Callable[[Array], Array],
+    geometry: Geometry = EUCLID,
+    weights: Array | None = None,
 ) -> Arrays:
     """The centres, a close upper bound on their inertia, and the sweeps that it took.
 
     They stop once they move by no more than ``tolerance(inertia)``, summed and squared.
     """
     xp, (restarts, k, _) = namespace(centres), centres.shape
-    sweep = sweeper(rows, restarts, k)
+    sweep = sweeper(rows, restarts, k, geometry, weights)
 
     def step(state: Arrays) -> tuple[Arrays, Array]:
-        moved, inertia, sizes = sweep(state[0])
-        shifts = xp.sum((moved - state[0]) ** 2, axis=2)
+        means, inertia, sizes = sweep(state[0])
+        moved = geometry.centre(means)
+        shifts = geometry.gains(means, state[0], moved)
         inertia = xp.clip(inertia - xp.vecdot(shifts, sizes), 0, None)
         return (moved, inertia, state[2] + 1), xp.all(xp.sum(shifts, axis=1) <= tolerance(inertia))
 
@@ -129,11 +141,8 @@ def swaps(rows: Rows, centres: Array) -> Arrays:
     costs, codes = cheapest(rows, as_centres(centres))
     charges, place = costs * rows.weights, xp.arange(k, device=device(centres))
     sizes, scatters = (reduce_groups((terms, codes), k, "add") for terms in (rows.weights, charges))
-    merges = (
-        share(xp, sizes, sizes + sizes[:, None])
-        * sizes[:, None]
-        * squares_between(centres, centres)
-    )
+    merges = share(xp, sizes, sizes + sizes[:, None]) * sizes[:, None]
+    merges = merges * squares_between(centres, centres)
     merges = xp.reshape(xp.where(place < place[:, None], merges, math.inf), (-1,))
     pair = xp.argmin(merges, keepdims=True)
     kept, freed = (place == number for number in (pair // k, pair % k))

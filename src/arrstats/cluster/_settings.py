@@ -7,12 +7,14 @@ from array_api_compat import device
 
 from arrstats._core._arrays import as_wide
 from arrstats._core._checks import as_integer, as_positive, as_real, check_choice, check_flag
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_sparse, namespace
 from arrstats._core._memory import check_fits
 from arrstats._core._types import Array
+from arrstats.cluster._domains import DIRECTIONS, Domain, within
 from arrstats.cluster._heads import HEADS
-from arrstats.cluster._heads._base import Options
-from arrstats.cluster._input import unit_rows, usable_rows
+from arrstats.cluster._heads._base import Head, Options
+from arrstats.cluster._input import check_enough_rows, unit_rows, usable_rows
+from arrstats.cluster._projections import PROJECTIONS
 from arrstats.cluster._rules import Rules, as_rules
 from arrstats.cluster._summary import FEATURES, leaf_size
 
@@ -49,10 +51,36 @@ class Settings(NamedTuple):
     half_life: float | None
     normalize: bool
     nan_policy: str
+    projection: str
+    projection_dim: int
+    projection_max_iter: int
+
+    @property
+    def head(self) -> Head:
+        return HEADS[self.method]
+
+    @property
+    def unit(self) -> bool:
+        """Whether rows are scaled to length 1."""
+        return self.normalize or self.head.domain is DIRECTIONS
+
+    def domains(self) -> dict[str, Domain]:
+        """By the argument that sets them."""
+        kind = PROJECTIONS[self.projection]
+        found = {
+            f"method={self.method!r}": self.head.domain,
+            f"projection={self.projection!r}": kind and kind.domain,
+        }
+        return {user: domain for user, domain in found.items() if domain}
 
     def prepared(self, x: Array) -> tuple[Array, Array | None]:
         usable = usable_rows(x, self.nan_policy)
-        return unit_rows(x) if self.normalize else x, usable
+        x = unit_rows(x) if self.unit else x
+        for user, domain in self.domains().items():
+            usable = within(
+                domain, user, x, usable, domain is DIRECTIONS and self.nan_policy == "omit"
+            )
+        return x, usable
 
     def aged(self, weights: Array) -> Array:
         """The weights of successive rows, as of the last."""
@@ -74,10 +102,7 @@ class Settings(NamedTuple):
         return math.log(self.decay) - rows * math.log(2) / (self.half_life or math.inf)
 
     def check_enough(self, rows: int) -> None:
-        if HEADS[self.method].fewest is not None and rows < self.n_clusters:
-            raise ValueError(
-                f"n_clusters={self.n_clusters} needs at least as many rows, got n_samples={rows}."
-            )
+        check_enough_rows(self.n_clusters if self.head.takes_number else 0, rows)
 
 
 def as_settings(
@@ -87,6 +112,7 @@ def as_settings(
     p, method, refine = x.shape[1], given["method"], given["refine"]
     check_choice(given["feature"], "feature", FEATURES)
     check_choice(method, "method", HEADS)
+    check_choice(given["projection"], "projection", PROJECTIONS)
     check_choice(given["nan_policy"], "nan_policy", ["raise", "omit"])
     for name in "normalize", "canonical_order", "progress":
         check_flag(given[name], name)
@@ -108,16 +134,24 @@ def as_settings(
         as_integer(given["max_iter"], "max_iter", 1),
         rules.seed,
         *sizes,
+        as_integer(given["graph_degree"], "graph_degree", 0),
+        as_integer(given["rank"], "rank", 0),
+        as_real(given["fuzzifier"], "fuzzifier", 1),
+        optional("resolution", as_positive),
+        as_integer(given["n_iterations"], "n_iterations", -_MOST_LEAVES),
+        as_real(given["covariance_weight"], "covariance_weight", 0),
+        as_real(given["tangent_weight"], "tangent_weight", 0),
+        as_integer(given["tangent_rank"], "tangent_rank", 1),
     )
     capacity = capacity or _capacity(given, x, rows)
     n_clusters = as_integer(given["n_clusters"], "n_clusters", 0)
-    if HEADS[method].fewest is not None and n_clusters > capacity:
+    if HEADS[method].takes_number and n_clusters > capacity:
         raise ValueError(
             f"n_clusters={n_clusters} needs at least as many leaves, got a budget of {capacity}."
         )
     if not 0 < as_real(given["decay"], "decay") <= 1:
         raise ValueError(f"decay must be greater than 0 and at most 1, got {given['decay']}.")
-    return Settings(
+    settings = Settings(
         given,
         rules,
         options,
@@ -133,11 +167,51 @@ def as_settings(
         optional("half_life", as_positive),
         bool(given["normalize"]),
         given["nan_policy"],
+        given["projection"],
+        as_integer(given["projection_dim"], "projection_dim", 1),
+        as_integer(given["projection_max_iter"], "projection_max_iter", 1),
     )
+    _check_together(settings, x)
+    return settings
+
+
+def _check_together(settings: Settings, x: Array) -> None:
+    head, options, method, p = (
+        settings.head,
+        settings.options,
+        f"method={settings.method!r}",
+        x.shape[1],
+    )
+    projects = settings.projection != "none" or (is_sparse(x) and not head.reads_columns)
+    if options.fuzzifier == 1:
+        raise ValueError("fuzzifier must be greater than 1, got 1. That limit is method='kmeans'.")
+    if options.n_iterations == 0:
+        raise ValueError("n_iterations must be positive, or negative to go on until stable, got 0.")
+    if head.reads_columns and projects:
+        raise ValueError(f"{method} reads the columns as they are, so it takes no projection.")
+    if head.absolute and min(p, settings.projection_dim if projects else p) < 2:
+        got = f"n_features={p}" if p < 2 else "projection_dim=1"
+        raise ValueError(f"{method} needs at least 2 features, got {got}.")
+    if (options.covariance_weight or options.tangent_weight) and settings.feature not in (
+        "full",
+        "fd",
+    ):
+        raise ValueError(
+            f"covariance_weight and tangent_weight need feature='full' or 'fd', got {settings.feature!r}."
+        )
+    if is_sparse(x) and (settings.feature in ("full", "fd") or settings.rules.huber_k):
+        raise ValueError(
+            "The leaves of sparse rows keep one number for their scatter, which rules out huber_k, feature='full' and feature='fd'."
+        )
 
 
 def _capacity(given: dict[str, Any], x: Array, rows: int | None) -> int:
-    size, wide = leaf_size(x.shape[1], given["feature"]), as_wide(x[:1, :1])
+    size, wide = (
+        leaf_size(x.shape[1], given["feature"]),
+        as_wide(x.data[:1] if is_sparse(x) else x[:1, :1]),
+    )
+    if is_sparse(x):  # at worst, with a value and an index for each column
+        size = 3 + 3 * x.shape[1] // 2
     capacity = as_positive(given["max_leaves"], "max_leaves")
     if given["memory_budget_mb"] is not None:
         leaf = size * namespace(x).finfo(wide.dtype).bits // 8
@@ -159,9 +233,7 @@ def _capacity(given: dict[str, Any], x: Array, rows: int | None) -> int:
         raise ValueError(
             f"The budget must be at most {_MOST_LEAVES:,} leaves, got {int(capacity):,}."
         )
-    check_fits(
-        (8, min(int(capacity), rows or int(capacity)), size),
-        wide,
-        "Lower max_leaves, or use a smaller feature.",
-    )
+    if not is_sparse(x):
+        shape = 8, min(int(capacity), rows or int(capacity)), size
+        check_fits(shape, wide, "Lower max_leaves, or use a smaller feature.")
     return max(int(capacity), 1)

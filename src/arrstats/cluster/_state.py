@@ -2,24 +2,32 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from arrstats._core._checks import as_integer
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_sparse, namespace
+from arrstats._core._memory import check_fits
 from arrstats._core._types import Array, ArrayLike
+from arrstats._primitives._host import to_host
 from arrstats._primitives._loops import outside_any_trace
 from arrstats._primitives._routing import Rows
-from arrstats.cluster._heads import HEADS
-from arrstats.cluster._heads._base import check_shapes
-from arrstats.cluster._input import as_weights
-from arrstats.cluster._refining import may_hide_something, refined, swept
+from arrstats._primitives._sparse import SparseTable
+from arrstats.cluster._building import build
+from arrstats.cluster._constraints import Links, constrained
+from arrstats.cluster._domains import DIRECTIONS
+from arrstats.cluster._estimator import labels_of
+from arrstats.cluster._fitting import Fit, fitted, refined_as_asked
+from arrstats.cluster._heads._base import Options, check_shapes
+from arrstats.cluster._input import as_weights, check_not_traced, possible_clusters
+from arrstats.cluster._projections import PROJECTIONS, Svd
 from arrstats.cluster._settings import Settings, as_settings
+from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
-from arrstats.cluster._summary import Summary, blank, compacted
+from arrstats.cluster._summary import Summary, blank, compacted, leaf_arrays
 
 
 @dataclass
@@ -29,15 +37,16 @@ class State:
     rows: int
     observations: float
     """The rows, faded as their weights are."""
-    steps: int = 0
     outdated: bool = False
     """Whether the estimator's parameters have been set since `settings` were taken."""
     _leaves: Summary | None = None
-    _model: Any = None
+    _fit: Fit | None = None
 
     def add(self, x: Array, sample_weight: ArrayLike | None) -> None:
         settings, stream = self.settings, self.stream
         like = stream.summary.weights
+        if is_sparse(stream.summary.offsets) != is_sparse(x):
+            x = _in_other_form(x)
         if type(x) is not np.ndarray or type(like) is not np.ndarray or like.itemsize < 8:
             stream = stream.beside(x)
         x, usable = settings.prepared(x)
@@ -49,7 +58,7 @@ class State:
         stream.add(x, weights, fading)
         self.observations *= math.exp(fading)
         self.observations += settings.observations(count, x.shape[0])
-        self.stream, self.rows, self._leaves, self._model = stream, self.rows + count, None, None
+        self.stream, self.rows, self._leaves, self._fit = stream, self.rows + count, None, None
 
     def adopt(self, parameters: dict[str, Any]) -> bool:
         """Go on under these parameters, and say whether they differ."""
@@ -60,73 +69,79 @@ class State:
                 f"{name} cannot change within a stream. Call fit, or start a new Betula."
             )
         if changed:
-            self.settings = as_settings(
-                parameters, self.stream.summary.origin[None, :], None, old.capacity
-            )
-            self.stream = replace(self.stream, rules=self.settings.rules, room=0)
-            self._leaves = self._model = None
+            new = as_settings(parameters, self.stream.summary.offsets, None, old.capacity)
+            for user, domain in new.domains().items():
+                if domain not in old.domains().values() and not (domain is DIRECTIONS and old.unit):
+                    raise ValueError(
+                        f"{user} cannot start within a stream, as it needs {domain.rule}."
+                    )
+            if old.unit and not new.unit:
+                raise ValueError(
+                    f"method={new.method!r} cannot follow {old.method!r}, which scaled the rows."
+                )
+            self.settings, self.stream = new, replace(self.stream, rules=new.rules, room=0)
+            self._leaves = self._fit = None
         self.outdated = False
         return bool(changed)
 
     def leaves(self) -> Summary:
         if self._leaves is None:
-            self._leaves = outside_any_trace(
-                self.stream.summary, lambda: compacted(self.stream.current())
-            )
+            self._leaves = outside_any_trace(self.stream.summary, self._current)
         return self._leaves
 
-    def model(self) -> Any:
-        if self._model is None:
-            self._model, self.steps = outside_any_trace(self.leaves(), self._fit_head)
-        return self._model
+    def fit(self) -> Fit:
+        if self._fit is None:
+            self._fit = outside_any_trace(self.leaves(), self._fit_head)
+        return self._fit
 
-    @np.errstate(all="ignore")
-    def refine(self, rows: Rows) -> None:
-        model, settings, leaves = self.model(), self.settings, self.leaves()
-        if not hasattr(model, "sweep"):
-            return
-        if isinstance(settings.refine, int):
-            for _ in range(settings.refine):
-                model = swept(model, rows)[0]
-        elif may_hide_something(leaves, model):
-            model = refined(model, leaves, rows, settings.options)
-        self._model = model
-
-    def _fit_head(self) -> tuple[Any, int]:
+    def finish(self, rows: Rows, every: Rows, omits: bool, links: Links | None) -> Array:
+        """Fit with the rows at hand, and label `every` row of their table."""
         settings, leaves = self.settings, self.leaves()
-        head, count, wanted = HEADS[settings.method], int(leaves.n_leaves), settings.n_clusters
-        settings.check_enough(self.rows)
-        if count == 0:
-            raise ValueError("There are no rows to cluster: all were left out, or have no weight.")
-        # Weights that sum to less than the rows are shares, not counts.
-        row_weight = min(
-            float(namespace(leaves.weights).sum(leaves.weights)) / self.observations, 1.0
+        fit, options = (
+            self._fit_head(rows._replace(origin=leaves.origin), links is None),
+            self._options(),
         )
-        options = settings.options._replace(row_weight=row_weight)
-        if head.fewest is None:
-            return head.fit(leaves, range(0), options)
-        if wanted > count:
-            warnings.warn(
-                f"The rows form only {count} distinct leaves, too few for {wanted} clusters.",
-                ConvergenceWarning,
-                stacklevel=2,
+        rows = fit.taking(rows._replace(origin=leaves.origin), settings)
+        every = every._replace(x=rows.x, origin=rows.origin)
+        leaves = fit.seeing(leaves, settings)
+        model = refined_as_asked(fit.model, leaves, rows, settings, options)
+        if links is None:
+            self._fit = fit._replace(model=model)
+            return labels_of(model, every, omits)
+        model, labels = constrained(model, leaves, rows, every, links, options)
+        self._fit = fit._replace(model=model)
+        return labels
+
+    def _current(self) -> Summary:
+        s, settings = compacted(self.stream.current()), self.settings
+        if is_sparse(s.offsets) or not (settings.head.absolute or settings.domains()):
+            return s
+        return s._replace(offsets=s.centers, origin=0 * s.origin)
+
+    def _options(self) -> Options:
+        """Weights that sum to less than the rows are shares, not counts."""
+        total = float(namespace(self.leaves().weights).sum(self.leaves().weights))
+        return self.settings.options._replace(row_weight=min(total / self.observations, 1.0))
+
+    def _fit_head(self, rows: Rows | None = None, lifts: bool = True) -> Fit:
+        settings, leaves = self.settings, self.leaves()
+        head, count, wanted = settings.head, int(leaves.n_leaves), settings.n_clusters
+        settings.check_enough(self.rows if count else 0)
+        if wanted and head.takes_number:
+            fewest = most = possible_clusters(wanted, count)
+        else:  # with a leaf for each cluster, every criterion would be perfect
+            most = min(
+                wanted or settings.most_clusters,
+                count if self.rows > 2 * count else max(count // 2, 1),
             )
-        # With a leaf for each cluster, every criterion would be perfect.
-        most = (
-            min(wanted, count)
-            if wanted
-            else min(settings.most_clusters, count if self.rows > 2 * count else max(count // 2, 1))
-        )
-        with np.errstate(all="ignore"):
-            model, steps = head.fit(
-                leaves, range(most if wanted else min(head.fewest, most), most + 1), options
-            )
-        if not wanted and model.centres.shape[0] == settings.most_clusters:
+            fewest = min(head.fewest or 1, most)
+        fit = fitted(settings, leaves, range(fewest, most + 1), self._options(), rows, lifts)
+        if head.fewest and not wanted and fit.model.centres.shape[0] == settings.most_clusters:
             warnings.warn(
                 f"The best number is the most that was tried, {most}. Raise auto_k_max.",
                 stacklevel=2,
             )
-        return model, steps
+        return fit
 
     def saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
         stream = self.stream
@@ -137,52 +152,97 @@ class State:
             "observations": self.observations,
             "seen": stream.seen,
             "fading": stream.fading,
-            "steps": self.steps,
+            "steps": self._fit.steps if self._fit else 0,
         }
         arrays = stream.summary._asdict()
         if stream.chunks:
             arrays["waiting_rows"], arrays["waiting_weights"] = stream.waiting_rows()
-        if self._model is not None:
-            arrays |= {f"model_{name}": value for name, value in self._model._asdict().items()}
+        for part in ("model", "projection") if self._fit else ():
+            if (fields := getattr(self._fit, part)) is not None:
+                arrays |= {f"{part}_{name}": value for name, value in fields._asdict().items()}
         return facts, arrays
 
     @classmethod
-    def restored(cls, facts: dict[str, Any], arrays: dict[str, Array]) -> "State":
+    def restored(
+        cls, facts: dict[str, Any], arrays: dict[str, Array], defaults: dict[str, Any]
+    ) -> "State":
+        """A parameter that is newer than the file has its default."""
         summary = Summary(
             *(arrays.get(name) if name == "factors" else arrays[name] for name in Summary._fields)
         )
-        (count, p), fading = summary.offsets.shape, float(facts["fading"])
-        settings = as_settings(
-            facts["settings"],
-            summary.origin[None, :],
-            None,
-            as_integer(facts["capacity"], "capacity", count),
+        (count, p), fading, sparse = (
+            summary.offsets.shape,
+            float(facts["fading"]),
+            is_sparse(summary.offsets),
         )
-        check_like(summary, blank(summary.origin, p, count, settings.feature))
-        stream = Stream(
+        capacity = as_integer(facts["capacity"], "capacity", count)
+        settings = as_settings(defaults | facts["settings"], summary.offsets, None, capacity)
+        expected = blank(summary.origin, p, 0, "spherical" if sparse else settings.feature)
+        check_like(summary, expected, count)
+        stream = (SparseStream if sparse else Stream)(
             summary, settings.rules, settings.capacity, int(facts["seen"]), fading=fading
         )
         if "waiting_rows" in arrays:
             rows, weights = arrays["waiting_rows"], arrays["waiting_weights"]
-            if rows.shape != (len(weights), p) or weights.ndim != 1:
+            if rows.shape != (len(weights), p) or weights.ndim != 1 or is_sparse(rows) != sparse:
                 raise ValueError("its waiting rows have the wrong shape")
-            stream.chunks, stream.waiting = [(rows, weights, fading)], len(rows)
+            stream.chunks, stream.waiting = [(rows, weights, fading)], len(weights)
         state = cls(
-            settings,
-            stream,
-            int(facts["rows"]),
-            float(facts["observations"]),
-            int(facts["steps"]),
-            outdated=True,
+            settings, stream, int(facts["rows"]), float(facts["observations"]), outdated=True
         )
+
+        def part(prefix: str, kind: Any, features: int) -> Any:
+            found = kind(*(arrays[f"{prefix}_{name}"] for name in kind._fields))
+            check_shapes(found, features)
+            return found
+
         if "model_centres" in arrays:
-            kind: Any = HEADS[settings.method].model
-            state._model = kind(*(arrays[f"model_{name}"] for name in kind._fields))
-            check_shapes(state._model, p)
+            kind, projection = PROJECTIONS[settings.projection], None
+            if kind or "projection_basis" in arrays:
+                projection = part("projection", kind or Svd, p)
+            model = part(
+                "model", settings.head.model, p if projection is None else projection.basis.shape[1]
+            )
+            state._fit = Fit(model, projection, int(facts["steps"]))
         return state
 
 
-def check_like(summary: Summary, expected: Summary) -> None:
-    for name, value, other in zip(Summary._fields, summary, expected, strict=True):
-        if getattr(value, "shape", None) != getattr(other, "shape", None):
+def started(
+    settings: Settings, x: Array, rows: Rows | None = None, advance: Callable[[int], object] = int
+) -> Stream:
+    """A stream for tables like `x`, which begins with these rows of it."""
+    rules, capacity, passes = (
+        settings.rules,
+        settings.capacity,
+        (settings.shards, settings.leaf_refit, advance),
+    )
+    seen = 0 if rows is None else int(namespace(x).count_nonzero(rows.weights))
+    if is_sparse(x):
+        s = sparse_blank(x.shape[1])
+        return SparseStream(
+            s if rows is None else insert_sparse(s, rows, rules, capacity, *passes),
+            rules,
+            capacity,
+            seen,
+        )
+    s = blank(x, x.shape[1], 1, settings.feature)
+    return Stream(
+        s if rows is None else build(s, rows, rules, capacity, *passes), rules, capacity, seen
+    )
+
+
+def _in_other_form(x: Array) -> Array:
+    """The first chunk decides whether a stream's leaves are sparse."""
+    if not is_sparse(x):
+        check_not_traced(x, "partial_fit")
+        return SparseTable(to_host(x))
+    check_fits(x.shape, x.data, "This stream began with dense rows. Pass smaller chunks.")
+    return x.toarray()
+
+
+def check_like(summary: Summary, empty: Summary, count: int) -> None:
+    of_leaves = leaf_arrays(empty)
+    for name, value, other in zip(Summary._fields, summary, empty, strict=True):
+        shape = (count, *other.shape[1:]) if name in of_leaves else getattr(other, "shape", None)
+        if getattr(value, "shape", None) != shape:
             raise ValueError(f"its {name} have the wrong shape")

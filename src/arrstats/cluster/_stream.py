@@ -71,7 +71,7 @@ class Stream:
         xp, fading, waiting = namespace(x), self.fading + fading, self.waiting + x.shape[0]
         self.room = self.room or self._size(self.summary, self.seen)
         if waiting < self.room:
-            self.chunks.append((xp.asarray(x, copy=True), weights, fading))
+            self.chunks.append((self._stacked([x]), weights, fading))
             self.waiting, self.fading = waiting, fading
             return
         s, seen, start = self._faded(fading), self.seen, 0
@@ -93,12 +93,12 @@ class Stream:
                 stop,
             )
         rest = (
-            [tuple(xp.asarray(a[start:, ...], copy=True) for a in (x, weights))]
+            [(self._stacked([x[start:, :]]), weights[start:] * 1, 0.0)]
             if start < x.shape[0]
             else []
         )
         self.summary, self.seen, self.waiting, self.fading = s, seen, x.shape[0] - start, 0.0
-        self.chunks, self.room = [(rows, weights, 0.0) for rows, weights in rest], 0
+        self.chunks, self.room = rest, 0
 
     def current(self) -> Summary:
         """The summary with the waiting rows too. The stream itself does not change."""
@@ -139,7 +139,11 @@ class Stream:
                 parts.append(xp.full(rows, factor, dtype=like.dtype, device=device(like)))
             else:
                 parts.append(xp.concat([chunk[1] for chunk in run]) * factor)
-        return xp.concat([chunk[0] for chunk in chunks]), xp.concat(parts)
+        return self._stacked([chunk[0] for chunk in chunks]), xp.concat(parts)
+
+    def _stacked(self, tables: list[Array]) -> Array:
+        """A new table, which is no view of the caller's."""
+        return namespace(tables[0]).concat(tables)
 
     def _insert(self, s: Summary, x: Array, weights: Array) -> Summary:
         xp = namespace(x)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from array_api_compat import device
 
 from arrstats._core._arrays import widest_float
-from arrstats._core._libraries import is_traced, namespace
+from arrstats._core._libraries import is_sparse, is_traced, namespace
 from arrstats._core._types import Array
 from arrstats._primitives._formulas._guards import root
 from arrstats._primitives._formulas._metrics import share
@@ -54,7 +54,7 @@ class Summary(NamedTuple):
 
     @property
     def centers(self) -> Array:
-        return self.origin + self.offsets
+        return self.offsets.copy() if is_sparse(self.offsets) else self.origin + self.offsets
 
     @property
     def radii(self) -> Array:
@@ -74,6 +74,13 @@ def blank(like: Array, p: int, capacity: int, feature: str) -> Summary:
     factors = zeros(capacity, min(_SKETCH_ROWS, p + 1), p) if feature == "fd" else None
     leaves = zeros(capacity), zeros(capacity), zeros(capacity, p), scatter, factors
     return Summary(*leaves, zeros(p), zeros(), xp.astype(zeros(), xp.int32))
+
+
+def as_leaves(points: Array, weights: Array) -> Summary:
+    """Without scatter, and about the origin 0."""
+    return blank(points, points.shape[1], 0, "spherical")._replace(
+        weights=weights, remainders=0 * weights, offsets=points, scatter=0 * weights
+    )
 
 
 def leaf_size(p: int, feature: str) -> int:

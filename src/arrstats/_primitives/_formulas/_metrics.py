@@ -39,6 +39,11 @@ def add_square(xp: Namespace, sums: Values, a: Value, b: Value, weight: Value) -
 
 
 @formula
+def subtract_product(xp: Namespace, sums: Values, a: Value, b: Value, weight: Value) -> Values:
+    return (sums[0] - weight * a * b,)
+
+
+@formula
 def add_gap(xp: Namespace, sums: Values, a: Value, b: Value, weight: Value) -> Values:
     return (sums[0] + weight * xp.abs(a - b),)
 
@@ -154,6 +159,7 @@ EUCLIDEAN = Metric((0.0,), add_square, euclidean, degree=1)
 SQEUCLIDEAN = Metric((0.0,), add_square, the_sum)
 MEAN_SQUARE = Metric((0.0,), add_square, the_mean)
 COSINE = Metric((0.0,), add_square, cosine)
+NEGATIVE_PRODUCT = Metric((0.0,), subtract_product, the_sum)  # for routing: it is no distance
 MANHATTAN = Metric((0.0,), add_gap, the_sum)
 CHEBYSHEV = Metric((0.0, 0.0), add_widest_gap, chebyshev, starts_with_maximum=True)
 BRAY_CURTIS = Metric((0.0, 0.0), add_gap_and_size, bray_curtis)

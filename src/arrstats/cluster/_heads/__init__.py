@@ -1,11 +1,49 @@
-"""Heads cluster the leaves of a summary. Each is a `Head`, in a file of its own."""
+"""Heads cluster the leaves of a summary. Each is a `Head`, and each family has a file."""
 
-from arrstats.cluster._heads import _gaussian_diagonal, _gaussian_full, _hdbscan, _kmeans, _ward
+from arrstats.cluster._heads import (
+    _connectivity,
+    _directional,
+    _factors,
+    _fuzzy,
+    _gaussian_diagonal,
+    _gaussian_full,
+    _hdbscan,
+    _kmeans,
+    _kmedoids,
+    _leiden,
+    _linkage,
+    _scale_space,
+    _spectral,
+    _toeplitz,
+    _xmeans,
+)
 
 HEADS = {
     "kmeans": _kmeans.HEAD,
+    "xmeans": _xmeans.HEAD,
+    "kmedoids": _kmedoids.HEAD,
+    "fuzzy-cmeans": _fuzzy.HEAD,
+    "spherical-kmeans": _kmeans.SPHERICAL,
+    "hyperbolic": _kmeans.HYPERBOLIC,
     "gmm": _gaussian_diagonal.HEAD,
     "gmm-full": _gaussian_full.HEAD,
-    "ward": _ward.HEAD,
+    "mppca": _factors.MPPCA,
+    "mfa": _factors.MFA,
+    "vmf": _directional.VMF,
+    "watson": _directional.WATSON,
+    "gmm-toeplitz": _toeplitz.AUTOREGRESSIVE,
+    "gmm-toeplitz-full": _toeplitz.DENSE,
+    "gmm-toeplitz-gs": _toeplitz.EXACT,
+    "ward": _linkage.WARD,
+    "average": _linkage.AVERAGE,
+    "weighted": _linkage.WEIGHTED,
+    "centroid": _linkage.CENTROID,
+    "median": _linkage.MEDIAN,
+    "spectral": _spectral.HEAD,
+    "leiden": _leiden.MODULARITY,
+    "leiden-cpm": _leiden.POTTS,
     "hdbscan": _hdbscan.HEAD,
+    "dc-center": _connectivity.CENTER,
+    "dc-median": _connectivity.MEDIAN,
+    "scale-space": _scale_space.HEAD,
 }

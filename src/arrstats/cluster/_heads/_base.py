@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol
 
 from arrstats._core._types import Array
 from arrstats._primitives._routing import Rows
+from arrstats.cluster._domains import Domain
 from arrstats.cluster._summary import Summary
 
 
@@ -14,6 +15,14 @@ class Options(NamedTuple):
     seed: int
     min_samples: float | None
     min_cluster_size: float | None
+    graph_degree: int = 0
+    rank: int = 2
+    fuzzifier: float = 2.0
+    resolution: float | None = None
+    n_iterations: int = 1
+    covariance_weight: float = 0.0
+    tangent_weight: float = 0.0
+    tangent_rank: int = 2
     row_weight: float = 1.0
     """The weight that counts as one observation."""
 
@@ -39,6 +48,11 @@ class Model(Protocol):
 
 
 class Refinable(Model, Protocol):
+    starts_from_kmeans: bool
+    """Whether clusters lie around their centres in the usual sense. Only then is there `around`."""
+    slanted: bool
+    """Whether it learns from the scatter between features."""
+
     def sweep(self, rows: Rows) -> tuple["Refinable", Array]:
         """A better model of the rows, and this one's log-likelihood for each unit of weight."""
 
@@ -55,6 +69,25 @@ class Head(NamedTuple):
     model: type
     fewest: int | None = 1
     """The least number of clusters that it tries by itself. None if it takes no such number."""
+    capped: bool = False
+    """Whether `n_clusters` is only the most that it may find."""
+    domain: Domain | None = None
+    sweeps: bool = False
+    """Whether the model is `Refinable`."""
+    reads_columns: bool = False
+    """Whether the features have roles of their own, so that no projection may mix them."""
+    share_of_rows: float = 0.0
+    """Of the weight. That goes to single rows where there are some, as leaves blur what it seeks."""
+
+    @property
+    def takes_number(self) -> bool:
+        """Whether it finds exactly `n_clusters`."""
+        return self.fewest is not None and not self.capped
+
+    @property
+    def absolute(self) -> bool:
+        """Whether its leaves and rows must have the origin 0."""
+        return self.domain is not None or self.reads_columns
 
 
 def least_gain(model: Refinable, rows: Any) -> Any:

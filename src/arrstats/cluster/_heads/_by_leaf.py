@@ -5,20 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import device
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
-from arrstats._core._libraries import namespace
+from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._groups import reduce_groups
-from arrstats._primitives._loops import joined
+from arrstats._primitives._loops import joined, needed, put_needed
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
-from arrstats._primitives._routing import Rows
+from arrstats._primitives._routing import Rows, cheapest, squares_to
+from arrstats.cluster._geometry import as_centres
 from arrstats.cluster._heads._kmeans import from_squares, inertia_of
 from arrstats.cluster._summary import Summary, as_rows, traces
 
-_BLOCK = 1 << 24  # values
+_BLOCK, _ANCHORS = 1 << 24, 48  # values; leaves
 
 
 class LeafLabels(NamedTuple):
@@ -34,11 +37,25 @@ class LeafLabels(NamedTuple):
         return "kp", "", "mp", "m", "m"
 
     def label(self, rows: Rows) -> Array:
+        """A row needs no search if it is near some leaf that is twice as far from other labels."""
+        xp, count = namespace(self.leaves), self.leaves.shape[0]
+        if is_traced(rows.x) or count < 4 * _ANCHORS or rows.index.shape[0] < count:
+            return self._of_nearest(rows)
+        anchors, labels = self.leaves[:: count // _ANCHORS, :], self.labels[:: count // _ANCHORS]
+        foreign = 0.2499 * squares_between(anchors, self.leaves)
+        safe = xp.min(xp.where(labels[:, None] == self.labels, self.reaches**2, foreign), axis=1)
+        squares, anchor = cheapest(rows, as_centres(anchors))
+        labels, doubtful = xp.take(labels, anchor), ~(squares < xp.take(safe, anchor))
+        if not xp.any(doubtful):
+            return labels
+        return put_needed(labels, doubtful, self._of_nearest(rows.take(needed(doubtful))))
+
+    def _of_nearest(self, rows: Rows) -> Array:
         xp, (squares, leaf) = namespace(self.leaves), nearest_leaves(rows, self.leaves)
         return xp.where(squares <= xp.take(self.reaches, leaf) ** 2, xp.take(self.labels, leaf), -1)
 
     def logits(self, rows: Rows) -> Array:
-        squares = squares_between(self.leaves, rows.values()), self.labels
+        squares = squares_to(rows, self.leaves), self.labels
         return from_squares(reduce_groups(squares, self.centres.shape[0], "minimum"), self.variance)
 
     def score(self, rows: Rows) -> Array:
@@ -64,11 +81,22 @@ def from_labels(leaves: Summary, labels: Array, reaches: Array | None = None) ->
     reaches = np.full(count, inf) if reaches is None else reaches
     reaches = xp.asarray(reaches, dtype=leaves.weights.dtype, device=device(leaves.weights))
     labels = xp.asarray(labels, dtype=xp.int32, device=device(reaches))
-    centres = xp.zeros((max(k, 1), p), dtype=reaches.dtype, device=device(reaches))
-    sizes, sums, _ = pooled(as_rows(leaves), labels, centres, MEANS)
-    centres = sums / xp.where(sizes > 0, sizes, 1.0)[:, None]
+    centres = cluster_means(leaves, labels, k)
     variance = xp.sum(cluster_moments(leaves, labels, centres)[1]) / (p * xp.sum(leaves.weights))
-    return LeafLabels(centres[:k, :], variance, leaves.offsets, labels, reaches)
+    return LeafLabels(centres, variance, leaves.offsets, labels, reaches)
+
+
+def joined_by(pairs: Array, count: int) -> Array:
+    """On the host: labels for so many leaves, which are equal where pairs connect them."""
+    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def cluster_means(leaves: Summary, labels: Array, k: int) -> Array:
+    xp, p = namespace(labels), leaves.offsets.shape[1]
+    zeros = xp.zeros((max(k, 1), p), dtype=leaves.weights.dtype, device=device(labels))
+    sizes, sums, _ = pooled(as_rows(leaves), labels, zeros, MEANS)
+    return (sums / xp.where(sizes > 0, sizes, 1.0)[:, None])[:k, :]
 
 
 def cluster_moments(leaves: Summary, labels: Array, centres: Array) -> Arrays:
@@ -77,6 +105,5 @@ def cluster_moments(leaves: Summary, labels: Array, centres: Array) -> Arrays:
     if centres.shape[0] == 0:
         return centres[:, 0], centres[:, 0]
     sizes, _, squares = pooled(as_rows(leaves), labels, centres, SQUARES)
-    return sizes, xp.sum(squares, axis=1) + reduce_groups(
-        (traces(leaves), labels), centres.shape[0], "add"
-    )
+    within = reduce_groups((traces(leaves), labels), centres.shape[0], "add")
+    return sizes, xp.sum(squares, axis=1) + within

@@ -5,78 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
-from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._host import on_host, to_host
-from arrstats._primitives._loops import take_rows
-from arrstats._primitives._pair_reductions import nearest
-from arrstats._primitives._spanning_tree import spanning_tree
 from arrstats.cluster._heads._base import Head, Options
 from arrstats.cluster._heads._by_leaf import LeafLabels, from_labels
+from arrstats.cluster._heads._reachability import dendrogram, reachability_tree, usual_weight
 from arrstats.cluster._summary import Summary
 
-_LEAVES, _GREATEST_SHARE = 10, 0.1  # in the default neighbourhood: average leaves, and of all
 _RADII = 4  # within which a row always belongs to its leaf
 
 
-def core_distances(leaves: Summary, min_samples: float) -> Array:
-    """The radius around each mean that holds this weight, if a leaf's rows fill a ball evenly."""
-    xp, (count, p), width = namespace(leaves.weights), leaves.offsets.shape, 16
-    while True:
-        width = min(2 * width, count)
-        squares, others = nearest((leaves.offsets,), SQEUCLIDEAN, leaves.offsets.dtype, width)
-        weights = take_rows(leaves.weights, others)
-        missing = min_samples - xp.cumulative_sum(weights, axis=1)
-        if width == count or xp.all(missing[:, -1] <= 0):
-            break
-    last = xp.clip(xp.count_nonzero(missing > 0, axis=1, keepdims=True), 0, width - 1)
-    squares, others, weights, missing = (
-        xp.take_along_axis(values, last, axis=1)[:, 0]
-        for values in (squares, others, weights, missing)
-    )
-    inside = (
-        xp.take(leaves.radii, others) ** 2
-        * ((p + 2) / p)
-        * xp.clip(1 + missing / weights, 0, 1) ** (2 / p)
-    )
-    return xp.sqrt(squares + inside)
-
-
 def _fit(leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
-    weights = to_host(leaves.weights).astype(float)
-    usual = float(weights.sum()) * min(_LEAVES / len(weights), _GREATEST_SHARE)
-    min_samples = options.min_samples or usual
-    cores = core_distances(leaves, min_samples)
-    lengths, parents = map(to_host, spanning_tree((leaves.offsets, cores), cores.dtype))
-    order = np.argsort(lengths, stable=True)[:-1]  # the root has no edge
-    edges = order, parents[order].astype(np.int64), lengths[order].astype(float)
-    least = options.min_cluster_size or max(min_samples, usual)
-    labels, births = _select(*edges, weights, to_host(cores).astype(float), float(least))
+    tree = reachability_tree(leaves, options)
+    least = options.min_cluster_size or max(options.min_samples or 0, usual_weight(tree.weights))
+    labels, births = _select(*dendrogram(tree), np.r_[tree.cores, tree.lengths], float(least))
     return from_labels(leaves, labels, np.maximum(births, _RADII * to_host(leaves.radii))), 1
 
 
 @on_host
-def _select(
-    firsts: Array, seconds: Array, lengths: Array, weights: Array, cores: Array, least: float
-) -> tuple[Array, Array]:
-    """Each leaf's cluster by excess of mass, and the distance at which that parts from others.
-
-    Nodes below the number of leaves are leaves. The others are merges, by ascending length.
-    """
-    count = len(weights)
-    nodes = 2 * count - 1
-    above, tops, masses = np.full(nodes, -1), np.arange(nodes), np.zeros(nodes)
-    children, heights = np.zeros((nodes, 2), np.int64), np.zeros(nodes)
-    masses[:count], heights[:count], heights[count:] = weights, cores, lengths
+def _select(children: Array, masses: Array, heights: Array, least: float) -> tuple[Array, Array]:
+    """Each leaf's cluster by excess of mass, and the distance at which that parts from others."""
+    nodes, count = len(masses), (len(masses) + 1) // 2
+    above = np.full(nodes, -1)
     for node in range(count, nodes):
-        for side in range(2):
-            top = seconds[node - count] if side else firsts[node - count]
-            while tops[top] != top:
-                tops[top] = tops[tops[top]]
-                top = tops[top]
-            children[node, side], above[top], tops[top] = top, node, node
-            masses[node] += masses[top]
+        above[children[node, 0]] = above[children[node, 1]] = node
     densities = 1 / np.maximum(heights, 1e-12 * heights.max() + 1e-300)
 
     # A cluster is named by the node at which it is born, and lasts while one side is too light.

@@ -1,24 +1,69 @@
-"""Choose the number of clusters by the Bayesian information criterion."""
+"""Choose the number of clusters."""
 
 import math
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+from scipy.special import entr
+
 from arrstats._core._libraries import namespace
-from arrstats._core._types import Arrays
+from arrstats._core._types import Array, Arrays
 from arrstats._primitives._loops import staged
 from arrstats.cluster._heads._base import Options
 from arrstats.cluster._summary import Summary
 
+Chooser = Callable[[Summary, range, Options], tuple[Any, int]]
+_NEGLIGIBLE = 0.02  # of entropy: about that of a cluster with 0.3% of the weight
 
-def by_bic(fit: Callable[..., Arrays]) -> Callable[[Summary, range, Options], tuple[Any, int]]:
-    """From ``fit(leaves, k, options)``, which gives a model, its log-likelihood and its steps."""
+
+def by_score(fit: Callable[..., Arrays], penalised: bool = False) -> Chooser:
+    """From ``fit(leaves, k, options)``, which gives a model, its score and its steps."""
 
     def choose(leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
-        rows = float(namespace(leaves.weights).sum(leaves.weights)) / options.row_weight
-        penalty = 0.5 * math.log(max(rows, 2)) * options.row_weight
+        penalty = penalty_for(leaves, options) if penalised else 0.0
         fits = (staged(leaves, fit, k, options) for k in counts)
         model, _, steps = max(fits, key=lambda found: float(found[1]) - penalty * found[0].size())
         return model, int(steps)
 
     return choose
+
+
+def by_bic(fit: Callable[..., Arrays]) -> Chooser:
+    """By the Bayesian information criterion. The score is a log-likelihood."""
+    return by_score(fit, penalised=True)
+
+
+def penalty_for(leaves: Summary, options: Options) -> float:
+    """The log-likelihood that a parameter must gain."""
+    rows = float(namespace(leaves.weights).sum(leaves.weights)) / options.row_weight
+    return 0.5 * math.log(max(rows, 2)) * options.row_weight
+
+
+def by_widest_ratio(ratios: Array, counts: range) -> int:
+    """The number with the greatest ratio. These start at 1 cluster, and may end early."""
+    return max(counts, key=lambda k: np.nan_to_num(ratios[k - 1]) if k <= len(ratios) else 0.0)
+
+
+def most_stable(partitions: Iterator[Array], weights: Array, least: int) -> tuple[int, Array]:
+    """Of ever coarser labels of the leaves: the number and labels of those that last longest.
+
+    Light clusters may come and go meanwhile. If nothing lasts for `least` steps, light clusters
+    beside a single heavy one must last twice as long. Failing that, it is the coarsest labels.
+    """
+    seen = list(partitions)
+    counts = [labels.max() for labels in seen]
+    entropies = np.array([entr(np.bincount(v, weights) / weights.sum()).sum() for v in seen])
+    single = entropies < _NEGLIGIBLE
+    run: list[int] = []
+    for first in np.flatnonzero(~single):
+        alike = np.logical_and.accumulate(abs(entropies[first:] - entropies[first]) < _NEGLIGIBLE)
+        run = max(run, list(range(first, first + alike.sum())), key=len)
+    needed = 1
+    if len(run) < least:
+        run, needed = np.flatnonzero(single).tolist(), 2 * least
+    durations = Counter(counts[step] for step in run)
+    steps = [step for step in run if durations[counts[step]] >= needed] or [len(seen) - 1]
+    chosen = max(steps, key=lambda step: (durations[counts[step]], -counts[step]))
+    return chosen, seen[chosen]
