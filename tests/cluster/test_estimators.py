@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -308,6 +309,15 @@ def test_format_1():
         model.cluster_centers_[model.predict(rows)], [[0, 1], [10, 1], [0, 1]], atol=1e-9
     )
     assert model.partial_fit(rows).microcluster_weights_.sum() == 15
+
+
+def test_format_1_of_sparse_rows_with_a_projection():
+    model = Betula.load(Path(__file__).parent / "format_1_sparse.npz")
+    rows = sparse.csr_array(([1, 2, 3, 4], ([0, 1, 2, 3], [5, 5, 90, 90])), shape=(4, 100))
+    assert_allclose(
+        model.cluster_centers_[model.predict(rows)][:, [5, 90]], [[1.5, 0]] * 2 + [[0, 3.5]] * 2
+    )
+    assert model.partial_fit(rows).microcluster_weights_.sum() == 12
 
 
 def test_broken_and_foreign_files(tmp_path):

@@ -126,6 +126,12 @@ def test_sparse_text(method):
     assert adjusted_rand(truth, cluster.fit_predict_sparse(x, 8, method)) > 0.95
 
 
+def test_topics_that_hold_a_third_of_their_rows_terms():
+    x, truth = drawn(lambda n, rng: models.topics(n, rng, 20_000, own=12, stray=28), 20_000)
+    assert adjusted_rand(truth, cluster.fit_predict_sparse(x, 8, "ward")) > 0.85
+    assert adjusted_rand(truth, Betula(8).partial_fit(x).predict(x)) > 0.95
+
+
 @pytest.mark.parametrize("method", [name for name, head in HEADS.items() if not head.reads_columns])
 def test_every_head_on_sparse_rows(method):
     model = Betula(4, method=method, max_leaves=150, projection_dim=8).fit(TEXT)

@@ -118,6 +118,17 @@ def test_spectral_joins_the_nearest_of_too_many_parts():
     assert adjusted_rand(truth // 2, cluster.fit_predict(x, 2, method="spectral")) == 1
 
 
+@pytest.mark.parametrize("method", ["leiden", "dc-median", "scale-space"])
+def test_many_close_clusters(method):
+    x, truth = blobs(8000, 10, 12, 3)
+    assert adjusted_rand(truth, cluster.fit_predict(x, 12, method=method, max_leaves=800)) > 0.85
+
+
+def test_a_few_detached_leaves_are_not_the_most_stable_communities():
+    x, truth = datasets.load_digits(return_X_y=True)
+    assert adjusted_rand(truth, cluster.fit_predict(x, method="leiden")) > 0.8
+
+
 @pytest.mark.parametrize("method", ["leiden", "leiden-cpm"])
 def test_leiden_finds_its_own_resolution(method):
     assert median_rand(lambda seed: blobs(5000, 4, 3, seed=seed), method=method) > 0.979 - 0.02

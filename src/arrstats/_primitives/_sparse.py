@@ -169,7 +169,7 @@ def _combine(
     for place in range(len(index)):
         row, length = index[place], 0.0
         for entry in range(starts[row], starts[row + 1]):
-            value, column = np.float64(values[entry]), np.uint64(columns[entry])
+            value, column = values[entry] * 1.0, np.uint64(columns[entry])
             length += value * value
             if len(left):
                 fit = 0.0

@@ -45,10 +45,10 @@ class Betula(Clusterer):
         What a leaf keeps of its scatter: the trace, the variances, the matrix, or a sketch of that.
     method : str, default: "gmm"
         The head, which clusters the leaves. By centres: "kmeans", "xmeans", "kmedoids",
-        "fuzzy-cmeans", "spherical-kmeans", "hyperbolic". Mixtures: "gmm", "gmm-full", "mppca", "mfa",
-        "vmf", "watson", "gmm-toeplitz", "gmm-toeplitz-full", "gmm-toeplitz-gs". Linkages: "ward",
-        "average", "weighted", "centroid", "median". On a graph: "spectral", "leiden", "leiden-cpm".
-        By density: "hdbscan", "dc-center", "dc-median", "scale-space".
+        "fuzzy-cmeans", "spherical-kmeans", "hyperbolic". Mixtures: "gmm", "gmm-full", "mppca",
+        "mfa", "vmf", "watson", "gmm-toeplitz", "gmm-toeplitz-full", "gmm-toeplitz-gs". Linkages:
+        "ward", "average", "weighted", "centroid", "median". On a graph: "spectral", "leiden",
+        "leiden-cpm". By density: "hdbscan", "dc-center", "dc-median", "scale-space".
     threshold : float or "auto", default: 0
         The most that `absorb` may give for a row to join a leaf. It holds until the leaves outgrow
         `max_leaves`. With 0 or "auto" the leaves take the size that fills the budget.
@@ -62,8 +62,9 @@ class Betula(Clusterer):
     n_init : int, optional
         Restarts. The default is 8 for k-means, 4 for mixtures, and 2 for a split of "xmeans".
     min_samples, min_cluster_size : float, optional
-        In weight. The first, for "hdbscan" and the two "dc", defaults to "auto": ten average leaves,
-        and at most a tenth of all. The second, for "hdbscan", to the greater of that and the first.
+        In weight. The first defaults to "auto": ten average leaves for "hdbscan", four for the two
+        "dc", and at most a tenth of all. The second, for "hdbscan", to that or `min_samples`,
+        whichever is greater.
     seed : int, default: 0
     distance : {"ward", "euclidean", "manhattan", "average"}, optional
         How a row chooses its leaf. The default is "ward", which suits many features best.
@@ -91,7 +92,7 @@ class Betula(Clusterer):
     projection_dim, projection_max_iter : int, defaults: 64, 100
         The second bounds the sweeps of a non-negative factorisation.
     rank : int, default: 2
-        The factors of each component of "mppca" and "mfa". At most one fewer than the features count.
+        The factors of each component of "mppca" and "mfa". It is capped below the features.
     fuzzifier : float, default: 2
         For "fuzzy-cmeans". Near 1 memberships are crisp.
     graph_degree : int, default: 0
@@ -99,7 +100,8 @@ class Betula(Clusterer):
     n_iterations : int, default: 1
         Passes of Leiden's algorithm. A negative number goes on until nothing changes.
     refine : int or "auto", default: "auto"
-        Sweeps over the rows of `fit`, for mixtures and centres but medoids. "auto" sweeps where it gains.
+        Sweeps over the rows of `fit`, for mixtures and for centres other than medoids. "auto"
+        sweeps where it gains.
     leaf_refit : int, default: 0
         Passes of `fit` that send each row to its nearest leaf and rebuild the leaves.
     canonical_order : bool, default: True
@@ -185,7 +187,7 @@ class Betula(Clusterer):
     ) -> Self:
         """Summarise and cluster the rows, and set `labels_`.
 
-        `must_link` and `cannot_link` are pairs of row numbers, for "kmeans". `labels_` meets them all.
+        `must_link` and `cannot_link` are pairs of row numbers, for "kmeans". `labels_` meets them.
         """
         x, features = self._as_table(X), self._note_features(X)
         check_not_traced(x, "fit")
@@ -194,7 +196,8 @@ class Betula(Clusterer):
         links = as_links(must_link, cannot_link, x.shape[0], usable)
         if links and (settings.method != "kmeans" or not settings.n_clusters):
             raise ValueError(
-                f"must_link and cannot_link need method='kmeans' and a number of clusters, got {settings.method!r} and {settings.n_clusters}."
+                f"must_link and cannot_link need method='kmeans' and a number of clusters, "
+                f"got {settings.method!r} and {settings.n_clusters}."
             )
         xp, weights = namespace(x), settings.aged(as_weights(sample_weight, x, usable))
         n = int(xp.count_nonzero(weights))

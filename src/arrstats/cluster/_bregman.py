@@ -40,7 +40,7 @@ class BregmanBetula(Clusterer):
     beta : float, default: 1
         `predict_proba`, and a mixture's responsibilities, follow ``exp(-beta * divergence)``.
     threshold : float, default: 0
-        The greatest divergence, to second order, at which a row joins a leaf while the budget lasts.
+        The greatest divergence, to second order, at which a row joins a leaf within the budget.
     branching, leaf_cap, max_leaves, max_iter, n_init, seed
         As for `Betula`.
 

@@ -109,6 +109,7 @@ def fit_prototypes(
     options: Options,
 ) -> tuple[Arrays, int]:
     xp, geometry, count = namespace(leaves.weights), divergence.geometry, leaves.weights.shape[0]
+    model: Any
     if method == "ward":
         model, steps = (
             from_labels(leaves, joined_by(divergence.merges(leaves)[0][: count - k], count)),

@@ -133,7 +133,8 @@ def _best_restart(
             )
             if pair := _first_within(links, labels[links.groups]):
                 raise ValueError(
-                    f"No way was found to meet cannot_link with {k} clusters: the pair {pair} remains in one. Raise n_clusters, or drop some pairs."
+                    f"No way was found to meet cannot_link with {k} clusters: the pair {pair} "
+                    "remains in one. Raise n_clusters, or drop some pairs."
                 )
             codes = np.r_[labels, EUCLID.cheapest(as_rows(leaves), centres)[1][count:]]
             totals, sums, squares = pooled(as_rows(leaves), codes, centres, SQUARES)

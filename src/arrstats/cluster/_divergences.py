@@ -1,4 +1,4 @@
-"""Bregman divergences (Banerjee et al. 2005), from a row to a centre. The best centre is the mean."""
+"""Bregman divergences (Banerjee et al. 2005), from a row to a centre, which is best a mean."""
 
 from collections.abc import Callable
 from typing import NamedTuple

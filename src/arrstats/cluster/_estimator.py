@@ -199,7 +199,7 @@ def _probabilities(arrays: Arrays) -> Array:
 
 def _packed(arrays: dict[str, Array]) -> dict[str, Array]:
     """On the host, and each sparse table as its four parts."""
-    packed = {}
+    packed: dict[str, Array] = {}
     for name, array in arrays.items():
         if array is not None and is_sparse(array):
             packed |= {f"{name}.{part}": np.asarray(getattr(array, part)) for part in _OF_SPARSE}

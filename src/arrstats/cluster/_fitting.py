@@ -1,4 +1,4 @@
-"""From leaves to a model: the projection, the head, and what the rows can add if they are at hand."""
+"""From leaves to a model: the projection, the head, and what rows at hand can add."""
 
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from arrstats.cluster._refining import refined, swept
 from arrstats.cluster._settings import Settings
 from arrstats.cluster._summary import Summary, as_leaves, as_rows, joined, traces
 
+_CODES_FOR_CLUSTER, _SPARE_CODES = 2, 4
 _SINGLE_ROWS = 4096  # for a head that has nothing else; fewer where the leaves count too
 
 
@@ -64,9 +65,11 @@ def fitted(
     """
     head, kind, projection = settings.head, PROJECTIONS[settings.projection], None
     if kind or (is_sparse(leaves.offsets) and not head.reads_columns):
-        centred = head.domain is not DIRECTIONS
+        centred, count = head.domain is not DIRECTIONS, settings.projection_dim
+        if kind is None and head.fewest:  # further directions would only fit the leaves' noise
+            count = min(count, _CODES_FOR_CLUSTER * counts[-1] + _SPARE_CODES)
         projection = (kind or Svd).fit(
-            leaves, settings.projection_dim, centred, settings.projection_max_iter, options.seed
+            leaves, count, centred, settings.projection_max_iter, options.seed
         )
     seen = Fit(None, projection, 0).seeing(leaves, settings)
     if (

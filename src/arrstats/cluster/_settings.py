@@ -197,11 +197,13 @@ def _check_together(settings: Settings, x: Array) -> None:
         "fd",
     ):
         raise ValueError(
-            f"covariance_weight and tangent_weight need feature='full' or 'fd', got {settings.feature!r}."
+            f"covariance_weight and tangent_weight need feature='full' or 'fd', "
+            f"got {settings.feature!r}."
         )
     if is_sparse(x) and (settings.feature in ("full", "fd") or settings.rules.huber_k):
         raise ValueError(
-            "The leaves of sparse rows keep one number for their scatter, which rules out huber_k, feature='full' and feature='fd'."
+            "The leaves of sparse rows keep one number for their scatter, which rules out "
+            "huber_k, feature='full' and feature='fd'."
         )
 
 

@@ -1,4 +1,4 @@
-"""The top singular directions of a weighted table, dense or sparse (Halko, Martinsson and Tropp)."""
+"""The top singular directions of a weighted table, dense or sparse (Halko et al. 2011)."""
 
 import numpy as np
 from array_api_compat import device
@@ -11,6 +11,7 @@ from arrstats._primitives._sparse import SparseTable, transposed
 from arrstats._primitives._special import constant
 
 _SPARE, _ITERATIONS = 10, 4
+_ROUGH_ITERATIONS = 5  # a sample of sparse rows is mostly noise
 
 
 def top_directions(
@@ -41,7 +42,7 @@ def top_directions(
         return product
 
     right = spanned(constant(np.random.default_rng(seed).random((n, width)) - 0.5, weights))
-    for _ in range(_ITERATIONS - 1):
+    for _ in range(_ROUGH_ITERATIONS if rough else _ITERATIONS - 1):
         right = spanned(_spread_out(roots * table_times(table, right, mean)))
     if rough:
         return mean, _spread_out(_spread_out(right))

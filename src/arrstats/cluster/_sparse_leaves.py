@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import vstack
 
-from arrstats._core._types import Array
-from arrstats._primitives._factoring import row_products
+from arrstats._core._types import Array, Arrays
+from arrstats._primitives._factoring import row_products, table_times
+from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._sparse import SparseTable, pooled_sparsely
 from arrstats.cluster._building import grouped
@@ -21,6 +22,7 @@ from arrstats.cluster._stream import Stream
 from arrstats.cluster._summary import Summary, blank
 
 _CODES, _LEAST_SAMPLE, _SAMPLE_DEPTH = 64, 1 << 13, 32  # the last in non-zeros for each used column
+_NOISE = 0.95  # of the least variance of a code
 _LEAST_BATCH, _LARGEST_BATCH, _GROWTH = 1 << 14, 1 << 19, 4
 
 
@@ -39,17 +41,16 @@ def insert_sparse(s: Summary, rows: Rows, rules: Rules, capacity: int, *passes: 
     elif len(rows.index) == 0:
         return sparse_blank(len(s.origin))
     x, n = rows.x, len(rows.index) - len(old)
-    used = np.zeros(x.shape[1], bool)
-    used[x.indices] = True
     wanted = (
-        _SAMPLE_DEPTH * used.sum() * n // max(np.diff(x.indptr)[rows.index[len(old) :]].sum(), 1)
+        _SAMPLE_DEPTH
+        * _used_columns(x).sum()
+        * n
+        // max(np.diff(x.indptr)[rows.index[len(old) :]].sum(), 1)
     )
     step = max(n // max(wanted, _LEAST_SAMPLE), 1)
     sample = rows.take(np.r_[: len(old), len(old) : len(rows.index) : step])
     weights = sample.weights * np.where(np.arange(len(sample.index)) < len(old), 1, step)
-    mean, basis = top_directions(
-        SparseTable(x[sample.index]), weights, _CODES, True, rules.seed, True
-    )
+    mean, basis = _routing_basis(SparseTable(x[sample.index]), weights, rules)
     codes = row_products((x, rows.index, mean, basis))
     of_codes, leaves = grouped(
         all_rows(codes, rows.weights, 0 * basis[0]), rules, capacity, *passes
@@ -62,6 +63,25 @@ def insert_sparse(s: Summary, rows: Rows, rules: Rules, capacity: int, *passes: 
         s.rebuilds + of_codes.rebuilds,
     )
     return Summary(weights, 0 * weights, means, scatter, None, s.origin, threshold, rebuilds)
+
+
+def _routing_basis(sample: Array, weights: Array, rules: Rules) -> Arrays:
+    """Directions that vary little more than the last are mostly noise, and so count for less."""
+    mean, basis = top_directions(sample, weights, _CODES, True, rules.seed, rough=True)
+    if rules.threshold:  # which is in the rows' own unit
+        return mean, basis
+    codes = table_times(sample, basis, mean)
+    variances, axes = np.linalg.eigh((codes.T * weights) @ codes)
+    variances = np.maximum(variances, 0)
+    used = _used_columns(sample)
+    basis[used] = basis[used] @ (axes * np.sqrt(1 - _NOISE * share(np, variances[0], variances)))
+    return mean, basis
+
+
+def _used_columns(x: Array) -> Array:
+    used = np.zeros(x.shape[1], bool)
+    used[x.indices] = True
+    return used
 
 
 class SparseStream(Stream):

@@ -243,6 +243,10 @@ def _in_other_form(x: Array) -> Array:
 def check_like(summary: Summary, empty: Summary, count: int) -> None:
     of_leaves = leaf_arrays(empty)
     for name, value, other in zip(Summary._fields, summary, empty, strict=True):
-        shape = (count, *other.shape[1:]) if name in of_leaves else getattr(other, "shape", None)
+        shape = (
+            (count, *of_leaves[name].shape[1:])
+            if name in of_leaves
+            else getattr(other, "shape", None)
+        )
         if getattr(value, "shape", None) != shape:
             raise ValueError(f"its {name} have the wrong shape")

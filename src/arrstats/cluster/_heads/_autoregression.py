@@ -34,7 +34,7 @@ def toeplitz_of(moments: Array) -> Array:
 
 
 def autoregressive(moments: Array, windows: Array, most: int, exact: bool) -> Array:
-    """Of the order up to `most` that BIC picks: by Yule and Walker, or of the `exact` likelihood."""
+    """Of the order up to `most` that BIC picks: by Yule and Walker, or `exact` likelihood."""
     xp, p, sums = namespace(moments), moments.shape[-1], lag_sums(moments)
     q = min(most, p // 2)
     reflections, errors = _levinson(sums[..., -1, : q + 1] / p)

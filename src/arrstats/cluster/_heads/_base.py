@@ -77,7 +77,7 @@ class Head(NamedTuple):
     reads_columns: bool = False
     """Whether the features have roles of their own, so that no projection may mix them."""
     share_of_rows: float = 0.0
-    """Of the weight. That goes to single rows where there are some, as leaves blur what it seeks."""
+    """Of the weight. It goes to single rows, if there are any, as leaves blur what it seeks."""
 
     @property
     def takes_number(self) -> bool:

@@ -17,11 +17,13 @@ from arrstats.cluster._heads._reachability import Tree, dendrogram, reachability
 from arrstats.cluster._heads._selection import by_widest_ratio
 from arrstats.cluster._summary import Summary
 
+_LEAVES = 4  # in the default neighbourhood. With more, cores blur the gaps between close clusters
+
 
 def _fit(
     worth: Callable[[Tree], Array], leaves: Summary, counts: range, options: Options
 ) -> tuple[Any, int]:
-    tree = reachability_tree(leaves, options)
+    tree = reachability_tree(leaves, options, _LEAVES)
     values = worth(tree)
     order, count = np.argsort(values, stable=True), len(tree.weights)
     falling = values[order[::-1]]
@@ -35,7 +37,7 @@ def _median_savings(tree: Tree) -> Array:
 
 @on_host
 def _savings(children: Array, masses: Array, lengths: Array) -> Array:
-    """What each merge's second centre saves. A side without one pays its weight times the height."""
+    """What each merge's second centre saves. A side without one pays weight times height."""
     count = len(lengths) + 1
     costs, savings = np.zeros(len(masses)), np.empty(count - 1)
     for node in range(count, len(masses)):

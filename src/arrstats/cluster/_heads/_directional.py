@@ -1,4 +1,4 @@
-"""Mixtures on the unit sphere: of directions (Banerjee et al. 2005), and of axes (Sra and Karp 2013).
+"""Mixtures on the sphere: of directions (Banerjee et al. 2005) and of axes (Sra and Karp 2013).
 
 Either density is ``exp(-rate * s)`` for a gap s from 0 to 1 between a row and the centre.
 """
@@ -93,7 +93,7 @@ class VonMisesFisher(OnSphere, Diagonal):
 
 
 class Watson(OnSphere):
-    """The gap is the squared sine, or around a girdle, with a negative concentration, the cosine."""
+    """The gap is the squared sine, or for a girdle, whose concentration is negative, the cosine."""
 
     starts_from_kmeans, slanted = False, True
 

@@ -119,7 +119,7 @@ class FactorMixture(_Factors, Mixture):
         )
 
     def _probes(self) -> Arrays:
-        """What takes a deviation to the loadings' principal axes, and their variances over noise."""
+        """What takes a deviation to the loadings' principal axes, and their signal to noise."""
         xp = namespace(self.centres)
         scales = xp.sqrt(self.noise)[..., None, :]
         _, lengths, directions = xp.linalg.svd(self.loadings / scales, full_matrices=False)

@@ -1,4 +1,4 @@
-"""The graph of neighbouring leaves, with affinities that tune themselves (Zelnik-Manor and Perona)."""
+"""The graph of neighbouring leaves, with self-tuning affinities (Zelnik-Manor and Perona 2004)."""
 
 import numpy as np
 from array_api_compat import device

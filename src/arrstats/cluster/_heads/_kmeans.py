@@ -84,7 +84,8 @@ def from_squares(squares: Array, variance: Array) -> Array:
     """Logits of round Gaussians of one variance, which may be 0."""
     xp = namespace(squares)
     excess = squares - xp.min(squares, axis=0)
-    return xp.where(excess > 0, -0.5 * excess / variance, 0.0)
+    least = 8 * xp.finfo(excess.dtype).eps  # so that a softmax cannot round the nearest into a tie
+    return xp.where(excess > 0, -xp.clip(0.5 * excess / variance, least, None), 0.0)
 
 
 def restarted(

@@ -1,4 +1,4 @@
-"""k-means whose centres are leaves' means: the swaps of PAM, from the leaves nearest to k-means'."""
+"""k-means whose centres are leaves' means: PAM's swaps, from the leaves nearest to k-means'."""
 
 from math import inf
 from typing import Any

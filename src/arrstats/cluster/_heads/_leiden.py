@@ -5,6 +5,7 @@ size is its degree for modularity, and its weight for the constant Potts model.
 """
 
 import functools
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,7 +20,7 @@ from arrstats.cluster._heads._graph import membership, neighbour_graph
 from arrstats.cluster._heads._selection import most_stable
 from arrstats.cluster._summary import Summary
 
-_RESOLUTIONS, _LASTING = 2.0 ** np.arange(2, -11, -1), 3  # of modularity, to choose among
+_RESOLUTIONS = 2.0 ** np.arange(2, -11, -1)  # of modularity, to choose among
 
 
 def _fit(potts: bool, leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
@@ -31,7 +32,7 @@ def _fit(potts: bool, leaves: Summary, counts: range, options: Options) -> tuple
     unit, labels = graph.sum() / (sizes.sum() ** 2 or 1), np.arange(len(sizes))
     if options.resolution is None:
         step, labels = most_stable(
-            _ever_coarser(graph, sizes, unit * _RESOLUTIONS, rng), weights, _LASTING
+            _ever_coarser(graph, sizes, unit * _RESOLUTIONS, rng), weights, 2, _worth
         )
         price = unit * _RESOLUTIONS[step]
     else:
@@ -42,6 +43,11 @@ def _fit(potts: bool, leaves: Summary, counts: range, options: Options) -> tuple
         if options.n_iterations < 0 and np.array_equal(before, labels):
             break
     return from_labels(leaves, labels), steps
+
+
+def _worth(length: int, entropy: float) -> float:
+    """A few leaves that no edge ties to the rest stay apart at every resolution, but say little."""
+    return entropy * math.pow(length - 1, 1.5)
 
 
 def _ever_coarser(

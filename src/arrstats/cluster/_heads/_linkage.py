@@ -4,6 +4,7 @@ A group has a weight, a mean, and the mean square of its rows' distances to that
 """
 
 import functools
+import math
 from math import inf
 from typing import Any
 
@@ -78,7 +79,7 @@ def _agglomerate(
         return place
 
     def convex(value: float) -> float:
-        return -np.log(value) if cost == ITAKURA_SAITO else value * np.log(max(value, 1e-300))
+        return -math.log(value) if cost == ITAKURA_SAITO else value * math.log(max(value, 1e-300))
 
     def inform(a: int) -> None:
         if cost >= KULLBACK_LEIBLER:  # there the spread stands for the convex function of the mean

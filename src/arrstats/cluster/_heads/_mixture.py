@@ -32,7 +32,7 @@ class Mixture:
     """Beside a named tuple of parameters. A subclass supplies `density` and `maximised`."""
 
     centres: Array
-    _fields: ClassVar[tuple[str, ...]]
+    _fields: Any
     _replace: Callable[..., Any]
     shared: ClassVar[tuple[str, ...]] = ()
     """The fields that all restarts have in common."""
@@ -85,12 +85,16 @@ class Mixture:
         xp = namespace(sizes)
         better = self.maximised(xp.where(sizes > 0, sizes, 1.0), *sums)
         centres = xp.where(sizes[..., None] > 0, better.centres, self.centres)
-        return better._replace(
-            proportions=sizes / xp.sum(sizes, axis=1, keepdims=True), centres=centres
-        )
+        proportions = sizes / xp.sum(sizes, axis=1, keepdims=True)
+        proportions = xp.clip(proportions, xp.finfo(sizes.dtype).smallest_normal, None)
+        return better._replace(proportions=proportions, centres=centres)
 
-    def moments(self, rows: Rows, leaves: Summary | None, codes: Array | None = None) -> Arrays:
-        """Each component's weight and sums, then the log-likelihood. `codes` overrule the logits."""
+    def moments(self, rows: Rows, leaves: Summary | None) -> Arrays:
+        """Each component's weight and sums, and then the log-likelihood."""
+        return self.moments_given(None, rows, leaves)
+
+    def moments_given(self, codes: Array | None, rows: Rows, leaves: Summary | None) -> Arrays:
+        """`codes` name each row's component in each restart, in place of the responsibilities."""
         xp, density, n = namespace(self.centres), self.density(), rows.index.shape[0]
         components = xp.arange(self.centres.shape[1], dtype=xp.int32, device=device(self.centres))
 

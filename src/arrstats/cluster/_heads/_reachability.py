@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
@@ -14,9 +14,12 @@ from arrstats._primitives._loops import take_rows
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._spanning_tree import spanning_tree
 from arrstats.cluster._heads._base import Options
+from arrstats.cluster._heads._by_leaf import joined_by
+from arrstats.cluster._input import beside
 from arrstats.cluster._summary import Summary
 
-_LEAVES, _GREATEST_SHARE = 10, 0.1  # in the default neighbourhood: average leaves, and of all
+_GREATEST_SHARE = 0.1  # of all weight, in a default neighbourhood
+_NEIGHBOURS = 8  # among which ties are broken
 
 
 class Tree(NamedTuple):
@@ -28,24 +31,16 @@ class Tree(NamedTuple):
     weights: Array
 
 
-def usual_weight(weights: Array) -> float:
-    return float(weights.sum()) * min(_LEAVES / len(weights), _GREATEST_SHARE)
+def usual_weight(weights: Array, leaves: int = 10) -> float:
+    """That of so many average leaves."""
+    return float(weights.sum()) * min(leaves / len(weights), _GREATEST_SHARE)
 
 
-def reachability_tree(leaves: Summary, options: Options) -> Tree:
+def reachability_tree(leaves: Summary, options: Options, usual_leaves: int = 10) -> Tree:
     weights = to_host(leaves.weights).astype(float)
-    cores = core_distances(leaves, options.min_samples or usual_weight(weights))
-    if options.graph_degree:
-        pairs, lengths = _among_neighbours(leaves.offsets, cores, options.graph_degree)
-    else:
-        pairs, lengths = _among_all(leaves.offsets, cores)
-    order = np.argsort(lengths, stable=True)
-    return Tree(
-        pairs[order].astype(np.int64),
-        lengths[order].astype(float),
-        to_host(cores).astype(float),
-        weights,
-    )
+    cores = core_distances(leaves, options.min_samples or usual_weight(weights, usual_leaves))
+    pairs, lengths = _spanning(leaves.offsets, cores, options.graph_degree)
+    return Tree(pairs, lengths, to_host(cores).astype(float), weights)
 
 
 def core_distances(leaves: Summary, min_samples: float) -> Array:
@@ -71,29 +66,29 @@ def core_distances(leaves: Summary, min_samples: float) -> Array:
     return xp.sqrt(squares + inside)
 
 
-def _among_all(points: Array, cores: Array) -> Arrays:
-    lengths, parents = map(to_host, spanning_tree((points, cores), cores.dtype))
-    return np.c_[np.arange(len(parents)), parents][1:], lengths[1:]  # the root has no edge
+def _spanning(points: Array, cores: Array, degree: int) -> Arrays:
+    """Cores make many edges equally long. Of those, the ones between nearer leaves come first.
 
-
-def _among_neighbours(points: Array, cores: Array, degree: int) -> Arrays:
-    """Parts that the graph leaves apart are joined between their densest leaves."""
-    count = points.shape[0]
-    squares, others = map(
-        to_host, nearest((points,), SQEUCLIDEAN, points.dtype, min(degree + 1, count))
-    )
-    points, cores = to_host(points), to_host(cores)
-    lengths = np.maximum(np.sqrt(squares), np.maximum(cores[:, None], cores[others])).astype(float)
-    edges = np.repeat(np.arange(count), others.shape[1]), others.ravel()
-    least = np.finfo(float).smallest_normal  # SciPy takes a length of 0 for no edge
-    forest = minimum_spanning_tree(
-        coo_array((lengths.ravel() + least, edges), shape=(count, count))
-    ).tocoo()
-    by_density = np.argsort(cores, stable=True)
-    parts = connected_components(forest, directed=False)[1]
-    densest = by_density[np.unique(parts[by_density], return_index=True)[1]]
-    bridges, spans = _among_all(points[densest], cores[densest])
-    return np.r_[np.c_[forest.row, forest.col], densest[bridges]], np.r_[forest.data - least, spans]
+    With a `degree`, parts that the neighbours leave apart are joined between their densest leaves.
+    """
+    count, radii = points.shape[0], to_host(cores).astype(float)
+    width = min((degree or _NEIGHBOURS) + 1, count)
+    squares, others = map(to_host, nearest((points,), SQEUCLIDEAN, points.dtype, width))
+    pairs, ends = np.c_[np.repeat(np.arange(count), width), others.ravel()], np.arange(count)
+    distances = np.sqrt(squares.ravel(), dtype=float)
+    if degree:
+        by_density = np.argsort(radii, stable=True)
+        ends = by_density[np.unique(joined_by(pairs, count)[by_density], return_index=True)[1]]
+    chosen = tuple(take_rows(a, beside(ends, points)) for a in (points, cores))
+    bridges = np.c_[ends, ends[to_host(spanning_tree(chosen, cores.dtype)[1])]]
+    bridges = bridges[(others[bridges[:, 0]] != bridges[:, 1:]).all(axis=1)]
+    spans = np.linalg.norm(np.subtract(*to_host(points)[bridges.T]), axis=1)
+    pairs, distances = np.r_[pairs, bridges], np.r_[distances, spans]
+    lengths = np.maximum(distances, radii[pairs].max(axis=1))
+    order = np.lexsort((distances, lengths))
+    ranks = coo_array((np.arange(1.0, len(order) + 1), pairs[order].T), shape=(count, count))
+    kept = order[np.sort(minimum_spanning_tree(ranks).data).astype(int) - 1]
+    return pairs[kept], lengths[kept]
 
 
 def dendrogram(tree: Tree) -> tuple[Array, Array]:

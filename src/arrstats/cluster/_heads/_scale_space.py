@@ -20,7 +20,7 @@ from arrstats.cluster._heads._by_leaf import LeafLabels, from_labels, joined_by
 from arrstats.cluster._heads._selection import most_stable
 from arrstats.cluster._summary import Summary
 
-_GROWTH, _LASTING = 2**0.25, 3  # of the bandwidth in a step; the steps that make a partition real
+_LASTING = 3  # steps, which make a partition real
 _STILL, _SAME = 0.01, 0.25  # in bandwidths
 _SADDLE, _NEIGHBOURS = 0.8, 4
 _ALONG = np.linspace(0.2, 0.8, 4)[:, None]  # where a saddle is sought between two modes
@@ -31,7 +31,7 @@ def _fit(leaves: Summary, counts: range, options: Options) -> tuple[Any, int]:
         to_host(a).astype(float) for a in (leaves.offsets, leaves.weights, leaves.radii)
     )
     partitions = _ever_coarser(means, weights, radii**2 / means.shape[1], options.max_iter)
-    step, labels = most_stable(partitions, weights, _LASTING)
+    step, labels = most_stable(partitions, weights, _LASTING, lambda length, _: length)
     return from_labels(leaves, labels), step + 1
 
 
@@ -39,7 +39,7 @@ def _ever_coarser(means: Array, weights: Array, variances: Array, limit: int) ->
     """Each bandwidth starts from the modes of the last, so there are ever fewer to move."""
     gaps = _neighbours(means, _NEIGHBOURS)[0][:, -1]
     modes, labels = means.copy(), np.arange(len(means))
-    bandwidth = 0.5 * math.sqrt(np.median(gaps) or gaps.max())
+    bandwidth = 0.7 * math.sqrt((np.median(gaps) or gaps.max()) / max(means.shape[1], 2))
     while len(modes) > 1 and bandwidth:
         climb = functools.partial(_climb, means, weights, variances + bandwidth**2)
         moving = np.ones(len(modes), bool)
@@ -54,8 +54,10 @@ def _ever_coarser(means: Array, weights: Array, variances: Array, limit: int) ->
             modes, moving, labels = modes[firsts], moving[firsts], groups[labels]
             if not moving.any():
                 break
-        yield _over_saddles(modes, climb)[labels]
-        bandwidth *= _GROWTH
+        if 2 * len(modes) <= len(means):  # that each leaf is a mode lasts long, and means nothing
+            yield _over_saddles(modes, climb)[labels]
+        merging = len(modes) < 0.9 * len(means)  # which with more features is over sooner
+        bandwidth *= 2 ** (1 / max(4, 2 * math.sqrt(means.shape[1]) * merging))
     yield 0 * labels
 
 
@@ -77,7 +79,7 @@ def _climb(means: Array, weights: Array, variances: Array, points: Array) -> Arr
 
 
 def _over_saddles(modes: Array, climb: Callable[[Array], Arrays]) -> Array:
-    """A mode joins the higher neighbour to which its saddle is highest, if that is nearly a peak."""
+    """A mode joins the higher neighbour with the highest saddle, if that is nearly its peak."""
     peaks, others = climb(modes)[1], _neighbours(modes, _NEIGHBOURS)[1]
     low, which = np.nonzero(peaks[others] > peaks[:, None])
     saddles = np.full(others.shape, -inf)

@@ -16,6 +16,7 @@ from arrstats.cluster._summary import Summary
 
 Chooser = Callable[[Summary, range, Options], tuple[Any, int]]
 _NEGLIGIBLE = 0.02  # of entropy: about that of a cluster with 0.3% of the weight
+_DRIFT, _LONG = 0.03, 6  # the share by which entropy may change within a run; steps
 
 
 def by_score(fit: Callable[..., Arrays], penalised: bool = False) -> Chooser:
@@ -46,24 +47,32 @@ def by_widest_ratio(ratios: Array, counts: range) -> int:
     return max(counts, key=lambda k: np.nan_to_num(ratios[k - 1]) if k <= len(ratios) else 0.0)
 
 
-def most_stable(partitions: Iterator[Array], weights: Array, least: int) -> tuple[int, Array]:
-    """Of ever coarser labels of the leaves: the number and labels of those that last longest.
+def most_stable(
+    partitions: Iterator[Array], weights: Array, least: int, worth: Callable[[int, float], float]
+) -> tuple[int, Array]:
+    """Of ever coarser labels of the leaves: the step and the labels of the worthiest stable run.
 
-    Light clusters may come and go meanwhile. If nothing lasts for `least` steps, light clusters
-    beside a single heavy one must last twice as long. Failing that, it is the coarsest labels.
+    `worth` takes a run's length and its entropy. Light clusters may come and go within a run. If
+    none has `least` steps, light clusters beside a single heavy one must last for `_LONG` steps.
+    Failing that, it is the coarsest labels.
     """
     seen = list(partitions)
     counts = [labels.max() for labels in seen]
     entropies = np.array([entr(np.bincount(v, weights) / weights.sum()).sum() for v in seen])
-    single = entropies < _NEGLIGIBLE
-    run: list[int] = []
-    for first in np.flatnonzero(~single):
-        alike = np.logical_and.accumulate(abs(entropies[first:] - entropies[first]) < _NEGLIGIBLE)
-        run = max(run, list(range(first, first + alike.sum())), key=len)
-    needed = 1
-    if len(run) < least:
-        run, needed = np.flatnonzero(single).tolist(), 2 * least
-    durations = Counter(counts[step] for step in run)
-    steps = [step for step in run if durations[counts[step]] >= needed] or [len(seen) - 1]
-    chosen = max(steps, key=lambda step: (durations[counts[step]], -counts[step]))
-    return chosen, seen[chosen]
+    single, runs = entropies < _NEGLIGIBLE, []
+    for first in np.flatnonzero(~single)[::-1]:
+        alike = abs(entropies[first:] - entropies[first]) < max(
+            _NEGLIGIBLE, _DRIFT * entropies[first]
+        )
+        if (length := np.logical_and.accumulate(alike).sum()) >= least:
+            runs.append(list(range(first, first + length)))
+    run = max(
+        runs,
+        key=lambda run: worth(len(run), entropies[run[0]]),
+        default=np.flatnonzero(single).tolist(),
+    )
+    for count, duration in Counter(counts[step] for step in run[::-1]).most_common(1):
+        if runs or duration >= _LONG:
+            step = [step for step in run if counts[step] == count][duration // 2]
+            return step, seen[step]
+    return len(seen) - 1, seen[-1]

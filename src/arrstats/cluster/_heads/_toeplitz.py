@@ -93,7 +93,7 @@ def _fit(kind: type[ToeplitzMixture], leaves: Summary, k: int, options: Options)
         even(flat), flat, white, _LEAST_FLOOR * variance, constant(options.row_weight, flat)
     )
     return fit_from(
-        start.from_sums(*start.moments(as_rows(leaves), leaves, codes)[:-1]), leaves, options
+        start.from_sums(*start.moments_given(codes, as_rows(leaves), leaves)[:-1]), leaves, options
     )
 
 
