@@ -15,9 +15,9 @@ Where there is no kernel, it runs its array-API reference on the array's own dev
 under `grad`, on a mesh, on a GPU or TPU, and on a version or system that the
 [bridge](extending.md#the-jax-bridge) is not tested on.
 
-Only `cluster.kmeans_1d` and the classes of `sequential` move their input to the host. The `ward`
-and `hdbscan` heads move their leaves. Tables that depend on sizes alone, and random numbers from a
-seed, are made there.
+Only `cluster.kmeans_1d` and the classes of `sequential` move their input to the host. The linkage,
+graph and density heads move their leaves, and constraints a sample of the rows. SciPy's sparse rows
+are there already. Tables that depend on sizes alone, and a seed's random numbers, are made there.
 
 `python docs/support.py` prints this page, and the tests check each entry.
 

@@ -4,7 +4,13 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import arrstats
-from arrstats._primitives._formulas._metrics import BRAY_CURTIS, EUCLIDEAN, SQEUCLIDEAN
+from arrstats._primitives._factoring import descend_coordinates
+from arrstats._primitives._formulas._metrics import (
+    BRAY_CURTIS,
+    EUCLIDEAN,
+    NEGATIVE_PRODUCT,
+    SQEUCLIDEAN,
+)
 from arrstats._primitives._groups import count_codes, group_moments
 from arrstats._primitives._hash_order import hash_order
 from arrstats._primitives._mixtures import mixture_moments
@@ -59,6 +65,7 @@ def cluster_calls(n, p, count, dtype):
     lists = codes, members, starts, np.argsort(codes, stable=True).astype(np.int32)
     for more, rough in ((), False), ((points,), False), (lists, False), ((), True), (lists, True):
         yield route_rows, plain + more, SQEUCLIDEAN, WIDE, rough
+    yield route_rows, plain + lists, NEGATIVE_PRODUCT, WIDE, False
     for order in range(3 if p < 20 else 2):
         yield pool_rows, (*rows, codes, points - 1), WIDE, order
 
@@ -69,6 +76,8 @@ def mixture_calls(n, p, dtype):
     mixtures = *rng.uniform(1, 2, (2, 2, 3, p)), rng.normal(size=(2, 3))
     for variances in (), (rng.random((n, p)),):
         yield mixture_moments, (*rows, *mixtures, *variances), WIDE
+    factor = rng.random((5, min(p, 9))) * (np.arange(min(p, 9)) != 2)
+    yield descend_coordinates, (*rng.random((2, n, min(p, 9))), factor.T @ factor), 3
     yield hash_order, (np.round(x - 1.5, 1), rng.normal(size=(n, 1)) * 1e9), 7
 
 

@@ -66,7 +66,7 @@ def test_factorisations_are_as_good_as_scikit_learns(projection):
         model = Betula(2, projection=projection, projection_dim=4, projection_max_iter=limit).fit(
             x, sample_weight=weights
         )
-        codes = model._query(repeated)[0].x
+        codes = model._state.fit().projection.amounts(repeated)
         losses.append(loss(codes @ model.components_))
     assert (
         losses[0]
@@ -97,6 +97,13 @@ def test_heads_on_codes(method, feature):
     assert adjusted_rand(truth, model.predict(x)) > 0.99
     x = normalize(x) if method == "vmf" else x
     assert_allclose(model.inertia_, sum(750 * x[truth == c].var(axis=0).sum() for c in range(4)))
+
+
+@pytest.mark.parametrize("projection", KINDS[1:])
+def test_surplus_parts_do_not_split_topics(projection):
+    x, truth = drawn(models.topics, 1000)
+    labels = cluster.fit_predict_sparse(x, 8, projection=projection, projection_dim=16)
+    assert adjusted_rand(truth, labels) > 0.97
 
 
 @each_kind
@@ -238,6 +245,25 @@ def test_a_sparse_stream_meets_new_topics_and_survives_saving(method, tmp_path):
     model = pickle.loads(pickle.dumps(model)).partial_fit(x[17_010:])
     assert_allclose(model.cluster_centers_, whole.partial_fit(x).cluster_centers_, atol=1e-12)
     assert adjusted_rand(truth, model.predict(x)) > 0.99
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"decay": 0.5},
+        {"half_life": 400},
+        {"threshold": 0.3},
+        {"n_shards": 3, "leaf_refit": 1},
+        {"balance": 3},
+    ],
+    ids=str,
+)
+def test_options_of_the_summary_on_sparse_rows(options):
+    model = Betula(4, max_leaves=60, **options).fit(TEXT[:600]).partial_fit(TEXT[600:])
+    weights = 0.5 ** (np.arange(900)[::-1] / options.get("half_life", np.inf))
+    weights[:600] *= options.get("decay", 1)
+    assert_allclose(model.microcluster_weights_ @ model.microcluster_centers_, weights @ TEXT)
+    assert adjusted_rand(TOPICS, model.predict(TEXT)) > 0.99 and model.n_leaves_ <= 60
 
 
 def test_memory_follows_the_non_zeros():

@@ -30,6 +30,7 @@ from arrstats.cluster._input import (
 from arrstats.cluster._projections import Svd
 from arrstats.cluster._settings import as_settings
 from arrstats.cluster._state import State, started
+from arrstats.cluster._storing import restored, saved
 from arrstats.cluster._summary import Summary, as_rows, resized
 
 
@@ -397,8 +398,8 @@ class Betula(Clusterer):
         return self._fitted().leaves().origin, self._state.fit().model
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        return self._fitted().saved()
+        return saved(self._fitted())
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
-        self._state = State.restored(facts, arrays, type(self)().get_params())
+        self._state = restored(facts, arrays, type(self)().get_params())
         self.n_features_in_ = arrays["origin"].shape[0]

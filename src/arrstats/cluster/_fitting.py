@@ -12,7 +12,7 @@ from arrstats.cluster._domains import DIRECTIONS
 from arrstats.cluster._heads._base import Options
 from arrstats.cluster._heads._by_leaf import cluster_means
 from arrstats.cluster._heads._kmeans import Centres
-from arrstats.cluster._input import beside
+from arrstats.cluster._input import beside, some_places
 from arrstats.cluster._projections import PROJECTIONS, Svd, coded_leaves, coded_rows
 from arrstats.cluster._refining import refined, swept
 from arrstats.cluster._settings import Settings
@@ -72,31 +72,22 @@ def fitted(
             leaves, count, centred, settings.projection_max_iter, options.seed
         )
     seen = Fit(None, projection, 0).seeing(leaves, settings)
-    if (
-        rows is not None
-        and head.share_of_rows
-        and settings.refine
-        and namespace(seen.weights).any(seen.radii > 0)
-    ):
-        seen = _with_rows(seen, rows, head.share_of_rows)
+    wants_rows = head.share_of_rows and settings.refine
+    if rows is not None and wants_rows and namespace(seen.weights).any(seen.radii > 0):
+        seen = _with_rows(seen, rows, head.share_of_rows, options.seed)
     model, steps = head.fit(seen, counts, options)
-    if (
-        lifts
-        and projection is not None
-        and kind is None
-        and head.sweeps
-        and isinstance(model, Centres)
-    ):
+    unasked = projection is not None and kind is None
+    if unasked and lifts and head.sweeps and isinstance(model, Centres):
         means = cluster_means(leaves, model.label(as_rows(seen)), model.centres.shape[0])
         return Fit(model.around(means).sweep(as_rows(leaves))[0], None, steps)
     return Fit(model, projection, steps)
 
 
-def _with_rows(leaves: Summary, rows: Rows, part: float) -> Summary:
+def _with_rows(leaves: Summary, rows: Rows, part: float, seed: int) -> Summary:
     """The leaves, with this part of their weight given to a sample of single rows."""
     xp, rows = namespace(leaves.weights), rows.take(needed(rows.weights > 0))
-    step = max(rows.index.shape[0] // int(_SINGLE_ROWS * part**2), 1)
-    rows = rows._replace(index=rows.index[::step], weights=rows.weights[::step])
+    places = some_places(rows.index.shape[0], int(_SINGLE_ROWS * part**2), seed)
+    rows = rows.take(beside(places, leaves.weights))
     singles = as_leaves(rows.values(), rows.weights)
     if part == 1:
         return singles

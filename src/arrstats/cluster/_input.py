@@ -148,6 +148,11 @@ def unit_rows(x: Array) -> Array:
     return x / xp.where(lengths == 0, 1.0, lengths)
 
 
+def some_places(n: int, most: int, seed: int) -> Array:
+    """In order, on the host. Every so many would miss clusters whose rows take turns."""
+    return np.sort(np.random.default_rng(seed).choice(n, min(most, n), replace=False))
+
+
 def all_rows(x: Array, weights: Array, origin: Array) -> Rows:
     return Rows(
         x,

@@ -18,6 +18,7 @@ from arrstats.cluster._singular import top_directions
 from arrstats.cluster._summary import Summary, as_rows, diagonals
 
 _SWEEPS, _STEPS, _WARM_UP = 20, 10, 10  # for a row's codes, by either loss; before the second loss
+_DEPENDENT = 1e-12  # the eigenvalue below which unit parts span nothing new
 _STILL = 1e-3  # the movement of a unit component at which a factorisation has settled
 
 
@@ -73,7 +74,7 @@ class Nmf(Svd):
         basis = xp.take(
             basis, xp.argsort(-matrix_product((weights[None, :], codes**2))[0, :]), axis=1
         )
-        codes = cls(basis, mean, mean).codes(means, mean)
+        codes = cls(basis, mean, mean).amounts(means)
         excess = matrix_product((codes, _gram(basis))) - 2 * table_times(means, basis)
         total = xp.vecdot(weights, squared_lengths(means))
         return cls(
@@ -87,16 +88,24 @@ class Nmf(Svd):
         codes, basis = _alternated(_descended, scaled_rows(means, roots), start, basis, limit)
         return codes / roots[:, None], basis
 
-    def codes(self, table: Array, origin: Array) -> Array:
+    def amounts(self, table: Array) -> Array:
+        """Of each part, in each row."""
         products = table_times(table, self.basis)
-        return descend_coordinates(
-            (namespace(origin).zeros_like(products), products, _gram(self.basis)), _SWEEPS
-        )
+        start = namespace(products).zeros_like(products)
+        return descend_coordinates((start, products, _gram(self.basis)), _SWEEPS)
+
+    def codes(self, table: Array, origin: Array) -> Array:
+        """They are as far apart as the rows that they rebuild, so similar parts count as such."""
+        return matrix_product((self.amounts(table), self._gram_to(0.5)))
 
     def linear(self) -> Array:
-        return matrix_product(
-            (self.basis, namespace(self.basis).linalg.pinv(_gram(self.basis), rtol=1e-3))
-        )
+        return matrix_product((self.basis, self._gram_to(-0.5)))
+
+    def _gram_to(self, power: float) -> Array:
+        xp = namespace(self.basis)
+        values, vectors = xp.linalg.eigh(_gram(self.basis))
+        powers = xp.where(values > _DEPENDENT, xp.clip(values, _DEPENDENT, None) ** power, 0.0)
+        return matrix_product((vectors * powers, vectors.T))
 
 
 class KlNmf(Nmf):
@@ -110,8 +119,8 @@ class KlNmf(Nmf):
         )
         return codes / weights[:, None], basis
 
-    def codes(self, table: Array, origin: Array) -> Array:
-        start = (_without_zeros(super().codes(table, origin)),)
+    def amounts(self, table: Array) -> Array:
+        start = (_without_zeros(super().amounts(table)),)
         return scan(
             start, lambda z, _: ((_multiplied(table, z[0], self.basis),), None), list(range(_STEPS))
         )[0][0]

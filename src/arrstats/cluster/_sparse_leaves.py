@@ -15,7 +15,7 @@ from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._sparse import SparseTable, pooled_sparsely
 from arrstats.cluster._building import grouped
-from arrstats.cluster._input import all_rows
+from arrstats.cluster._input import all_rows, some_places
 from arrstats.cluster._rules import Rules
 from arrstats.cluster._singular import top_directions
 from arrstats.cluster._stream import Stream
@@ -47,9 +47,10 @@ def insert_sparse(s: Summary, rows: Rows, rules: Rules, capacity: int, *passes: 
         * n
         // max(np.diff(x.indptr)[rows.index[len(old) :]].sum(), 1)
     )
-    step = max(n // max(wanted, _LEAST_SAMPLE), 1)
-    sample = rows.take(np.r_[: len(old), len(old) : len(rows.index) : step])
-    weights = sample.weights * np.where(np.arange(len(sample.index)) < len(old), 1, step)
+    places = some_places(n, max(wanted, _LEAST_SAMPLE), rules.seed)
+    sample = rows.take(np.r_[: len(old), len(old) + places])
+    weights = sample.weights.copy()
+    weights[len(old) :] *= n / max(len(places), 1)
     mean, basis = _routing_basis(SparseTable(x[sample.index]), weights, rules)
     codes = row_products((x, rows.index, mean, basis))
     of_codes, leaves = grouped(

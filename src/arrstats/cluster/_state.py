@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from arrstats._core._checks import as_integer
 from arrstats._core._libraries import is_sparse, namespace
 from arrstats._core._memory import check_fits
 from arrstats._core._types import Array, ArrayLike
@@ -21,13 +20,12 @@ from arrstats.cluster._constraints import Links, constrained
 from arrstats.cluster._domains import DIRECTIONS
 from arrstats.cluster._estimator import labels_of
 from arrstats.cluster._fitting import Fit, fitted, refined_as_asked
-from arrstats.cluster._heads._base import Options, check_shapes
+from arrstats.cluster._heads._base import Options
 from arrstats.cluster._input import as_weights, check_not_traced, possible_clusters
-from arrstats.cluster._projections import PROJECTIONS, Svd
 from arrstats.cluster._settings import Settings, as_settings
 from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
-from arrstats.cluster._summary import Summary, blank, compacted, leaf_arrays
+from arrstats.cluster._summary import Summary, blank, compacted
 
 
 @dataclass
@@ -40,7 +38,7 @@ class State:
     outdated: bool = False
     """Whether the estimator's parameters have been set since `settings` were taken."""
     _leaves: Summary | None = None
-    _fit: Fit | None = None
+    known_fit: Fit | None = None
 
     def add(self, x: Array, sample_weight: ArrayLike | None) -> None:
         settings, stream = self.settings, self.stream
@@ -58,7 +56,7 @@ class State:
         stream.add(x, weights, fading)
         self.observations *= math.exp(fading)
         self.observations += settings.observations(count, x.shape[0])
-        self.stream, self.rows, self._leaves, self._fit = stream, self.rows + count, None, None
+        self.stream, self.rows, self._leaves, self.known_fit = stream, self.rows + count, None, None
 
     def adopt(self, parameters: dict[str, Any]) -> bool:
         """Go on under these parameters, and say whether they differ."""
@@ -80,7 +78,7 @@ class State:
                     f"method={new.method!r} cannot follow {old.method!r}, which scaled the rows."
                 )
             self.settings, self.stream = new, replace(self.stream, rules=new.rules, room=0)
-            self._leaves = self._fit = None
+            self._leaves = self.known_fit = None
         self.outdated = False
         return bool(changed)
 
@@ -90,26 +88,24 @@ class State:
         return self._leaves
 
     def fit(self) -> Fit:
-        if self._fit is None:
-            self._fit = outside_any_trace(self.leaves(), self._fit_head)
-        return self._fit
+        if self.known_fit is None:
+            self.known_fit = outside_any_trace(self.leaves(), self._fit_head)
+        return self.known_fit
 
     def finish(self, rows: Rows, every: Rows, omits: bool, links: Links | None) -> Array:
         """Fit with the rows at hand, and label `every` row of their table."""
         settings, leaves = self.settings, self.leaves()
-        fit, options = (
-            self._fit_head(rows._replace(origin=leaves.origin), links is None),
-            self._options(),
-        )
-        rows = fit.taking(rows._replace(origin=leaves.origin), settings)
+        rows = rows._replace(origin=leaves.origin)
+        fit, options = self._fit_head(rows, lifts=links is None), self._options()
+        rows = fit.taking(rows, settings)
         every = every._replace(x=rows.x, origin=rows.origin)
         leaves = fit.seeing(leaves, settings)
         model = refined_as_asked(fit.model, leaves, rows, settings, options)
         if links is None:
-            self._fit = fit._replace(model=model)
-            return labels_of(model, every, omits)
-        model, labels = constrained(model, leaves, rows, every, links, options)
-        self._fit = fit._replace(model=model)
+            labels = labels_of(model, every, omits)
+        else:
+            model, labels = constrained(model, leaves, rows, every, links, options)
+        self.known_fit = fit._replace(model=model)
         return labels
 
     def _current(self) -> Summary:
@@ -143,92 +139,18 @@ class State:
             )
         return fit
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        stream = self.stream
-        facts = {
-            "settings": self.settings.given,
-            "capacity": self.settings.capacity,
-            "rows": self.rows,
-            "observations": self.observations,
-            "seen": stream.seen,
-            "fading": stream.fading,
-            "steps": self._fit.steps if self._fit else 0,
-        }
-        arrays = stream.summary._asdict()
-        if stream.chunks:
-            arrays["waiting_rows"], arrays["waiting_weights"] = stream.waiting_rows()
-        for part in ("model", "projection") if self._fit else ():
-            if (fields := getattr(self._fit, part)) is not None:
-                arrays |= {f"{part}_{name}": value for name, value in fields._asdict().items()}
-        return facts, arrays
-
-    @classmethod
-    def restored(
-        cls, facts: dict[str, Any], arrays: dict[str, Array], defaults: dict[str, Any]
-    ) -> "State":
-        """A parameter that is newer than the file has its default."""
-        summary = Summary(
-            *(arrays.get(name) if name == "factors" else arrays[name] for name in Summary._fields)
-        )
-        (count, p), fading, sparse = (
-            summary.offsets.shape,
-            float(facts["fading"]),
-            is_sparse(summary.offsets),
-        )
-        capacity = as_integer(facts["capacity"], "capacity", count)
-        settings = as_settings(defaults | facts["settings"], summary.offsets, None, capacity)
-        expected = blank(summary.origin, p, 0, "spherical" if sparse else settings.feature)
-        check_like(summary, expected, count)
-        stream = (SparseStream if sparse else Stream)(
-            summary, settings.rules, settings.capacity, int(facts["seen"]), fading=fading
-        )
-        if "waiting_rows" in arrays:
-            rows, weights = arrays["waiting_rows"], arrays["waiting_weights"]
-            if rows.shape != (len(weights), p) or weights.ndim != 1 or is_sparse(rows) != sparse:
-                raise ValueError("its waiting rows have the wrong shape")
-            stream.chunks, stream.waiting = [(rows, weights, fading)], len(weights)
-        state = cls(
-            settings, stream, int(facts["rows"]), float(facts["observations"]), outdated=True
-        )
-
-        def part(prefix: str, kind: Any, features: int) -> Any:
-            found = kind(*(arrays[f"{prefix}_{name}"] for name in kind._fields))
-            check_shapes(found, features)
-            return found
-
-        if "model_centres" in arrays:
-            kind, projection = PROJECTIONS[settings.projection], None
-            if kind or "projection_basis" in arrays:
-                projection = part("projection", kind or Svd, p)
-            model = part(
-                "model", settings.head.model, p if projection is None else projection.basis.shape[1]
-            )
-            state._fit = Fit(model, projection, int(facts["steps"]))
-        return state
-
 
 def started(
     settings: Settings, x: Array, rows: Rows | None = None, advance: Callable[[int], object] = int
 ) -> Stream:
     """A stream for tables like `x`, which begins with these rows of it."""
-    rules, capacity, passes = (
-        settings.rules,
-        settings.capacity,
-        (settings.shards, settings.leaf_refit, advance),
-    )
-    seen = 0 if rows is None else int(namespace(x).count_nonzero(rows.weights))
-    if is_sparse(x):
-        s = sparse_blank(x.shape[1])
-        return SparseStream(
-            s if rows is None else insert_sparse(s, rows, rules, capacity, *passes),
-            rules,
-            capacity,
-            seen,
-        )
-    s = blank(x, x.shape[1], 1, settings.feature)
-    return Stream(
-        s if rows is None else build(s, rows, rules, capacity, *passes), rules, capacity, seen
-    )
+    rules, capacity, sparse = settings.rules, settings.capacity, is_sparse(x)
+    s, seen = sparse_blank(x.shape[1]) if sparse else blank(x, x.shape[1], 1, settings.feature), 0
+    if rows is not None:
+        passes = settings.shards, settings.leaf_refit, advance
+        s = (insert_sparse if sparse else build)(s, rows, rules, capacity, *passes)
+        seen = int(namespace(x).count_nonzero(rows.weights))
+    return (SparseStream if sparse else Stream)(s, rules, capacity, seen)
 
 
 def _in_other_form(x: Array) -> Array:
@@ -238,15 +160,3 @@ def _in_other_form(x: Array) -> Array:
         return SparseTable(to_host(x))
     check_fits(x.shape, x.data, "This stream began with dense rows. Pass smaller chunks.")
     return x.toarray()
-
-
-def check_like(summary: Summary, empty: Summary, count: int) -> None:
-    of_leaves = leaf_arrays(empty)
-    for name, value, other in zip(Summary._fields, summary, empty, strict=True):
-        shape = (
-            (count, *of_leaves[name].shape[1:])
-            if name in of_leaves
-            else getattr(other, "shape", None)
-        )
-        if getattr(value, "shape", None) != shape:
-            raise ValueError(f"its {name} have the wrong shape")

@@ -64,7 +64,7 @@ def _fit(leaves: Summary, k: int, options: Options) -> Arrays:
     # Few leaves have more local optima, and make restarts cheap.
     starts, restarts = (
         xp.argmin(squares, axis=1)[None, :],
-        options.n_init or (_RESTARTS if offered is points else 1),
+        options.n_init or (_RESTARTS if count <= _CANDIDATES else 1),
     )
     if restarts > 1:
         odds = xp.broadcast_to(weights, (restarts - 1, count))
