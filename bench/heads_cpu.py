@@ -13,6 +13,7 @@ import numpy as np
 from arrstats import cluster
 from arrstats.validity import adjusted_rand
 from bench import head_cases as data
+from bench.jit import under_jit
 from bench.report import Row
 from bench.timing import best_time, once
 
@@ -68,6 +69,13 @@ def run(pattern, seed):
                 fit = partial(call, x=x, k=int(truth.max()) + 1, seed=seed, **options)
                 rows.append(compare(case, f"heads: {kind}, {size}", fit, truth))
                 yield rows[-1]
+    for number, (method, make) in enumerate(data.MODELS.items()):
+        if pattern.search(case := f"heads predict {method}"):
+            x, truth = make(100_000, np.random.default_rng([seed, number]))
+            x, model = x.astype(np.float32), cluster.Betula(truth.max() + 1, method=method)
+            labels = model.fit(x).labels_
+            ours = best_time(partial(model.predict, x))
+            yield under_jit(case, "heads' predict", model.predict, [x], labels, ours, False)
     for group in dict.fromkeys(row.group for row in rows):
         ours, theirs = (
             geometric_mean(getattr(r, side) for r in rows if r.group == group)

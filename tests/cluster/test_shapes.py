@@ -3,6 +3,7 @@
 import itertools
 
 import igraph
+import jax
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -85,6 +86,8 @@ def test_labels_are_those_of_the_nearest_leaves():
         model.labels_,
         model.microcluster_labels_[cdist(x, model.microcluster_centers_).argmin(axis=1)],
     )
+    with jax.enable_x64():
+        assert_array_equal(jax.jit(model.predict)(x), model.labels_)
 
 
 def test_spectral_on_noisy_moons():

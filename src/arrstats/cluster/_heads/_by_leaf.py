@@ -8,12 +8,12 @@ from array_api_compat import device
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from arrstats._core._libraries import is_traced, namespace
+from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._groups import reduce_groups
-from arrstats._primitives._loops import joined, needed, put_needed
+from arrstats._primitives._loops import joined, patched
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows, cheapest, squares_to
@@ -39,16 +39,14 @@ class LeafLabels(NamedTuple):
     def label(self, rows: Rows) -> Array:
         """A row needs no search if it is near some leaf that is twice as far from other labels."""
         xp, count = namespace(self.leaves), self.leaves.shape[0]
-        if is_traced(rows.x) or count < 4 * _ANCHORS or rows.index.shape[0] < count:
+        if count < 4 * _ANCHORS or rows.index.shape[0] < count:
             return self._of_nearest(rows)
         anchors, labels = self.leaves[:: count // _ANCHORS, :], self.labels[:: count // _ANCHORS]
         foreign = 0.2499 * squares_between(anchors, self.leaves)
         safe = xp.min(xp.where(labels[:, None] == self.labels, self.reaches**2, foreign), axis=1)
         squares, anchor = cheapest(rows, as_centres(anchors))
-        labels, doubtful = xp.take(labels, anchor), ~(squares < xp.take(safe, anchor))
-        if not xp.any(doubtful):
-            return labels
-        return put_needed(labels, doubtful, self._of_nearest(rows.take(needed(doubtful))))
+        guesses = xp.take(labels, anchor), ~(squares < xp.take(safe, anchor))
+        return patched(guesses, lambda places: self._of_nearest(rows.take(places)), 1)
 
     def _of_nearest(self, rows: Rows) -> Array:
         xp, (squares, leaf) = namespace(self.leaves), nearest_leaves(rows, self.leaves)
