@@ -111,6 +111,11 @@ def test_bad_constraints_leave_the_model_as_it_was(links, message):
     assert len(model.labels_) == 9
 
 
+@pytest.mark.filterwarnings("ignore:The rows form only 1")
+def test_copies_of_a_row_can_be_kept_apart():
+    assert_met(np.ones((4, 2)), 2, np.array([[0, 1]]), np.array([False]))
+
+
 def test_other_heads_refuse_constraints():
     with pytest.raises(ValueError, match="need method='kmeans'"):
         Betula(2).fit_predict(blobs(9, 2, 2)[0], must_link=[(0, 1)])

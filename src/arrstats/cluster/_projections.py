@@ -140,7 +140,7 @@ def coded_rows(projection: Svd, rows: Rows, unit: bool) -> Rows:
 def coded_leaves(projection: Svd, leaves: Summary, unit: bool) -> Summary:
     xp, linear, weights = namespace(leaves.weights), projection.linear(), leaves.weights
     if is_sparse(leaves.offsets):  # its scatter is taken to lie where the table's values do
-        usage = abs(leaves.offsets).T @ weights
+        usage = leaves.offsets.with_values(abs(leaves.offsets.data)).T @ weights
         scatter = leaves.scatter[:, None] * share(xp, usage @ linear**2, usage.sum())
     elif has_matrices(leaves):
         through = (

@@ -12,7 +12,7 @@ from arrstats._core._libraries import is_sparse, namespace
 from arrstats._core._memory import check_fits
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._host import to_host
-from arrstats._primitives._loops import outside_any_trace
+from arrstats._primitives._loops import outside_any_trace, take_rows
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._sparse import SparseTable
 from arrstats.cluster._building import build
@@ -21,7 +21,7 @@ from arrstats.cluster._domains import DIRECTIONS
 from arrstats.cluster._estimator import labels_of
 from arrstats.cluster._fitting import Fit, fitted, refined_as_asked
 from arrstats.cluster._heads._base import Options
-from arrstats.cluster._input import as_weights, check_not_traced, possible_clusters
+from arrstats.cluster._input import as_weights, beside, check_not_traced, possible_clusters
 from arrstats.cluster._settings import Settings, as_settings
 from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
@@ -104,6 +104,9 @@ class State:
         if links is None:
             labels = labels_of(model, every, omits)
         else:
+            # Even copies of one row may have to part, so every cluster needs a centre.
+            copies = np.arange(settings.n_clusters) % model.centres.shape[0]
+            model = model.around(take_rows(model.centres, beside(copies, model.centres)))
             model, labels = constrained(model, leaves, rows, every, links, options)
         self.known_fit = fit._replace(model=model)
         return labels
