@@ -26,6 +26,7 @@ def test_the_support_table_is_current():
         "docs/validity.md",
         "docs/outliers.md",
         "docs/cluster.md",
+        "docs/heads.md",
         "docs/inference.md",
         "docs/drift.md",
         "docs/sequential.md",
