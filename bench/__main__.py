@@ -25,6 +25,7 @@ for suite in (
         "scores_cpu",
         "cluster_cpu",
         "heads_cpu",
+        "sketch_cpu",
         "samples_cpu",
         "drift_cpu",
         "sequential_cpu",

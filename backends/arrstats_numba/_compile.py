@@ -41,7 +41,16 @@ def compile_kernel(function: Callable[..., None], signature: tuple[Any, ...]) ->
 
 
 def compile_lazily(function: Callable[..., Any]) -> Any:
-    """A function of a topic, for any signature. It may call only what its own file defines."""
+    """A function of a topic, for any signature, with the plain functions that it calls inlined.
+
+    Those call no others, and may add up their sums in any order.
+    """
+    called = list(filter(inspect.isfunction, inspect.getclosurevars(function).globals.values()))
+    for step in set(called) - _known_formulas:
+        options = {"_nrt": False, "forceinline": True, "fastmath": {"reassoc"}, **_OPTIONS}
+        _known_formulas.add(register_jitable(**options)(step))
+    if called:
+        name_for_cache(function, digest_of(*{Path(inspect.getfile(step)) for step in called}))
     return cached(lambda cache: numba.njit(nogil=True, cache=cache, **_OPTIONS)(function))
 
 
