@@ -30,6 +30,8 @@ def pytest_addoption(parser):
 
 def is_thorough(item):
     if hasattr(item, "callspec") and (route := item.callspec.params.get("xp")):
+        if route.library == "jax" and item.get_closest_marker("thorough_on_jax"):
+            return True
         return route.is_redundant(item.callspec.id.replace(str(route), ""))
     return item.get_closest_marker("thorough")
 

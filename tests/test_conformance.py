@@ -44,6 +44,11 @@ OF_CLUSTER = (
     cluster.fit_predict,
     cluster.fit_predict_sparse,
     cluster.kmeans_1d,
+    cluster.consensus,
+    cluster.tune,
+    cluster.gap_statistic,
+    cluster.estimate_threshold,
+    cluster.mixture_w2,
 )
 EXTERNAL = "adjusted_rand", "adjusted_mutual_info", "fowlkes_mallows", "purity"
 # How to call each function of samples with two vectors.

@@ -31,7 +31,17 @@ each_head = pytest.mark.parametrize("method", HEADS)
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
-    "estimator", [Betula(), Betula(method="kmeans"), Betula(method="ward"), KMeans()], ids=repr
+    "estimator",
+    [
+        Betula(),
+        Betula(method="kmeans"),
+        Betula(method="ward"),
+        KMeans(),
+        cluster.DenStream(),
+        cluster.DbStream(),
+        cluster.KPrototypes(),
+    ],
+    ids=repr,
 )
 def test_scikit_learns_checks(estimator):
     results = check_estimator(estimator, on_fail=None)

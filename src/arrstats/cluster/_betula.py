@@ -1,40 +1,35 @@
 """The BETULA estimator."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from array_api_compat import device
 from tqdm.auto import tqdm
 
-from arrstats._core._arrays import index_dtype
 from arrstats._core._libraries import is_sparse, namespace
-from arrstats._core._types import Array, ArrayLike, Arrays
-from arrstats._primitives._formulas._guards import root
-from arrstats._primitives._formulas._metrics import share
-from arrstats._primitives._host import to_host
+from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._mixtures import posterior
 from arrstats._primitives._routing import Rows
-from arrstats._primitives._sparse import SparseTable, nearest_sparse
 from arrstats.cluster._building import shuffled
 from arrstats.cluster._constraints import as_links
-from arrstats.cluster._estimator import Clusterer, labels_of
 from arrstats.cluster._fitting import densified
 from arrstats.cluster._heads._base import Model
-from arrstats.cluster._heads._by_leaf import cluster_means, cluster_moments, nearest_leaves
 from arrstats.cluster._input import (
     all_rows,
     as_table_of_rows,
     as_weights,
-    beside,
     check_not_traced,
 )
 from arrstats.cluster._projections import Svd
+from arrstats.cluster._reading._methods import Readable
 from arrstats.cluster._settings import as_settings
 from arrstats.cluster._state import State, started
 from arrstats.cluster._storing import restored, saved
-from arrstats.cluster._summary import Summary, as_rows, resized
+from arrstats.cluster._stream import Stream
+from arrstats.cluster._summary import Summary, resized
 
 
-class Betula(Clusterer):
+class Betula(Readable):
     """Cluster any number of rows through a summary of at most `max_leaves` small clusters.
 
     Parameters
@@ -175,7 +170,7 @@ class Betula(Clusterer):
         nan_policy: str = "raise",
         progress: bool = False,
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def fit(
         self,
@@ -190,6 +185,18 @@ class Betula(Clusterer):
 
         `must_link` and `cannot_link` are pairs of row numbers, for "kmeans". `labels_` meets them.
         """
+        return self._fit(X, sample_weight, must_link, cannot_link)
+
+    def _fit(
+        self,
+        X: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        must_link: ArrayLike | None = None,
+        cannot_link: ArrayLike | None = None,
+        summarise: Callable[..., Stream] = started,
+        order: Array | None = None,
+    ) -> Self:
+        """The rows go to `summarise` in this `order`, if there is one."""
         x, features = self._as_table(X), self._note_features(X)
         check_not_traced(x, "fit")
         settings = as_settings(self.get_params(), x, x.shape[0])
@@ -206,7 +213,9 @@ class Betula(Clusterer):
         rows = given = all_rows(
             x, weights, xp.zeros(x.shape[1], dtype=weights.dtype, device=device(x))
         )
-        if self.canonical_order:
+        if order is not None:
+            rows = given.take(order)
+        elif self.canonical_order:
             weighted = (
                 sample_weight is not None or usable is not None or settings.half_life is not None
             )
@@ -214,7 +223,7 @@ class Betula(Clusterer):
         with tqdm(total=x.shape[0], unit="row", disable=not self.progress) as bar:
             state = State(
                 settings,
-                started(settings, x, rows, bar.update),
+                summarise(settings, x, rows, bar.update),
                 n,
                 settings.observations(n, x.shape[0]),
             )
@@ -256,21 +265,6 @@ class Betula(Clusterer):
         """A mixture's posterior. Other heads give a softmax of the distances that they label by."""
         return self._probabilities(X)
 
-    def assign_microclusters(self, X: ArrayLike) -> Array:
-        """The index of each row's nearest leaf, or -1 for a row that is left out."""
-        leaves = self._fitted().leaves()
-        x, usable = self._prepared(self._matrix(X))
-        xp, origin = namespace(x), beside(leaves.origin, x)
-        if is_sparse(leaves.offsets):
-            found = beside(
-                nearest_sparse(x if is_sparse(x) else SparseTable(to_host(x)), leaves.offsets), x
-            )
-        else:
-            found = nearest_leaves(
-                all_rows(x, as_weights(None, x, None), origin), beside(leaves.offsets, x)
-            )[1]
-        return xp.astype(found if usable is None else xp.where(usable, found, -1), index_dtype(x))
-
     @property
     def summary_(self) -> Summary:
         """The leaves, for `insert` and `merge`."""
@@ -281,7 +275,7 @@ class Betula(Clusterer):
     @property
     def cluster_centers_(self) -> Array:
         """After a projection, the means of the clusters' leaves."""
-        return self._fitted().leaves().origin + self._centres()
+        return self._fitted().leaves().origin + self._state.clusters().centres
 
     @property
     def components_(self) -> Array:
@@ -307,7 +301,7 @@ class Betula(Clusterer):
 
     @property
     def microcluster_labels_(self) -> Array:
-        return labels_of(self._model()[1], as_rows(self._seen_leaves()))
+        return self._fitted().clusters().labels * 1
 
     @property
     def microcluster_proba_(self) -> Array:
@@ -315,7 +309,7 @@ class Betula(Clusterer):
         model: Any = self._model()[1]
         if not hasattr(model, "leaf_logits"):
             raise AttributeError("microcluster_proba_ needs a mixture, such as method='gmm'.")
-        return posterior(model.leaf_logits(densified(self._seen_leaves())), axis=0)[0].T
+        return posterior(model.leaf_logits(densified(self._state.seen_leaves())), axis=0)[0].T
 
     @property
     def n_leaves_(self) -> int:
@@ -346,38 +340,23 @@ class Betula(Clusterer):
     @property
     def cluster_sizes_(self) -> Array:
         """The weight of each cluster's leaves."""
-        return self._cluster_moments()[0]
+        return self._fitted().clusters().sizes * 1
 
     @property
     def cluster_radii_(self) -> Array:
         """The root mean square distance from the rows of those leaves to the cluster's centre."""
-        sizes, scatters = self._cluster_moments()
-        return root(namespace(sizes), share(namespace(sizes), scatters, sizes))
+        return self._fitted().clusters().radii
 
     @property
     def inertia_(self) -> float:
         """The sum of those squared distances. `score` has that of given rows under "kmeans"."""
-        scatters = self._cluster_moments()[1]
+        scatters = self._fitted().clusters().scatters
         return float(namespace(scatters).sum(scatters))
-
-    def _cluster_moments(self) -> Arrays:
-        return cluster_moments(self._fitted().leaves(), self.microcluster_labels_, self._centres())
-
-    def _centres(self) -> Array:
-        model, projection, _ = self._fitted().fit()
-        if projection is None:
-            return model.centres
-        return cluster_means(
-            self._state.leaves(), self.microcluster_labels_, model.centres.shape[0]
-        )
 
     def _projection(self, attribute: str) -> Svd:
         if (projection := self._fitted().fit().projection) is None:
             raise AttributeError(f"{attribute} needs a projection, such as projection='svd'.")
         return projection
-
-    def _seen_leaves(self) -> Summary:
-        return self._fitted().fit().seeing(self._state.leaves(), self._state.settings)
 
     def _as_model_takes(self, rows: Rows) -> Rows:
         return self._fitted().fit().taking(rows, self._state.settings)

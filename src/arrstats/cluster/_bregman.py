@@ -71,7 +71,7 @@ class BregmanBetula(Clusterer):
         n_init: int = 4,
         seed: int = 0,
     ) -> None:
-        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
+        self._keep(locals())
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         x, features = as_matrix(X), self._note_features(X)

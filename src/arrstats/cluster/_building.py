@@ -14,11 +14,10 @@ from arrstats._primitives._factoring import table_times
 from arrstats._primitives._groups import first_copies, tabulate
 from arrstats._primitives._hash_order import hash_order
 from arrstats._primitives._loops import take_rows
-from arrstats._primitives._pooling import SQUARES, pooled
+from arrstats._primitives._pooling import MEANS, SQUARES, pooled
 from arrstats._primitives._routing import Rows
 from arrstats.cluster._absorbing import add_rows
 from arrstats.cluster._heads._by_leaf import nearest_leaves
-from arrstats.cluster._heads._linkage import MEANS
 from arrstats.cluster._index import routed
 from arrstats.cluster._insertion import merge_summaries, origin_among
 from arrstats.cluster._rules import Rules, as_targets, typical_weight

@@ -50,6 +50,10 @@ def densified(leaves: Summary) -> Summary:
     return leaves._replace(offsets=leaves.offsets.toarray())
 
 
+def on_the_host(leaves: Summary) -> Summary:
+    return leaves if is_sparse(leaves.offsets) else beside(leaves, np.zeros(0))
+
+
 @np.errstate(all="ignore")
 def fitted(
     settings: Settings,

@@ -28,6 +28,7 @@ _NARROW = 64  # columns
 _MOST_ROWS = 2**31 - 1
 _NATIVE = np.dtype(np.float64), np.dtype(np.float32)
 _PLAIN_LIMIT = np.float32(1e38)
+_NOTHING = np.zeros(0)
 
 
 def as_table_of_rows(x: ArrayLike) -> Array:
@@ -121,7 +122,7 @@ def usable_rows(x: Array, nan_policy: str) -> Array | None:
     if nan_policy == "raise":
         raise ValueError(
             f"X contains NaN, first in row {int(xp.nonzero(~usable)[0][0])}. Fill the gaps, or "
-            "with Betula pass nan_policy='omit' to leave such rows out."
+            "where there is a nan_policy, pass 'omit' to leave such rows out."
         )
     return usable
 
@@ -175,3 +176,19 @@ def beside(arrays: Any, x: Array) -> Any:
         return xp.asarray(array, dtype=wide if floating else xp.int32, device=device(x))
 
     return type(arrays)(*map(moved, arrays)) if isinstance(arrays, tuple) else moved(arrays)
+
+
+def from_anywhere(value: Any, name: str) -> Any:
+    """For work on the host: an array of another library as NumPy's, and all else as it is."""
+    if type(value) is np.ndarray or not is_foreign_array(value, name):
+        return value
+    if is_traced(value):
+        raise TypeError(f"{name} cannot be traced here, as this runs on the host.")
+    return to_host(value)
+
+
+def nothing_like(x: Any) -> Array:
+    """An array to put results `beside`, which holds on to no memory."""
+    if type(x) is np.ndarray or issparse(x) or not is_foreign_array(x, "X"):
+        return _NOTHING
+    return namespace(x).zeros(0, dtype=x.dtype, device=device(x))

@@ -31,6 +31,12 @@ _OF_RULES = [
     "route_beam",
     "seed",
 ]
+SHAPE_LEAVES = {
+    *_OF_RULES,
+    *("feature", "max_leaves", "memory_budget_mb", "normalize", "half_life", "nan_policy"),
+    *("canonical_order", "n_shards", "leaf_refit"),
+}
+"""The parameters on which the summary of `fit` depends."""
 _MOST_LEAVES = 1 << 24
 
 

@@ -16,16 +16,18 @@ from arrstats._primitives._loops import outside_any_trace, take_rows
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._sparse import SparseTable
 from arrstats.cluster._building import build
+from arrstats.cluster._clusters import Clusters
 from arrstats.cluster._constraints import Links, constrained
 from arrstats.cluster._domains import DIRECTIONS
 from arrstats.cluster._estimator import labels_of
 from arrstats.cluster._fitting import Fit, fitted, refined_as_asked
 from arrstats.cluster._heads._base import Options
+from arrstats.cluster._heads._by_leaf import cluster_means, cluster_moments
 from arrstats.cluster._input import as_weights, beside, check_not_traced, possible_clusters
 from arrstats.cluster._settings import Settings, as_settings
 from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
-from arrstats.cluster._summary import Summary, blank, compacted
+from arrstats.cluster._summary import Summary, as_rows, blank, compacted
 
 
 @dataclass
@@ -39,6 +41,7 @@ class State:
     """Whether the estimator's parameters have been set since `settings` were taken."""
     _leaves: Summary | None = None
     known_fit: Fit | None = None
+    _clusters: tuple[Fit, Clusters] | None = None
 
     def add(self, x: Array, sample_weight: ArrayLike | None) -> None:
         settings, stream = self.settings, self.stream
@@ -92,11 +95,31 @@ class State:
             self.known_fit = outside_any_trace(self.leaves(), self._fit_head)
         return self.known_fit
 
+    def seen_leaves(self) -> Summary:
+        """As the head takes them."""
+        if self.settings.projection == "none" and not is_sparse(self.leaves().offsets):
+            return self.leaves()
+        return self.fit().seeing(self.leaves(), self.settings)
+
+    def clusters(self) -> Clusters:
+        """After a projection, the centres are the means of the clusters' leaves."""
+        fit, leaves = self.fit(), self.leaves()
+
+        def found() -> Clusters:
+            labels, centres = labels_of(fit.model, as_rows(self.seen_leaves())), fit.model.centres
+            if fit.projection is not None:
+                centres = cluster_means(leaves, labels, centres.shape[0])
+            return Clusters(leaves, labels, centres, *cluster_moments(leaves, labels, centres))
+
+        if self._clusters is None or self._clusters[0] is not fit:
+            self._clusters = fit, outside_any_trace(leaves, found)
+        return self._clusters[1]
+
     def finish(self, rows: Rows, every: Rows, omits: bool, links: Links | None) -> Array:
         """Fit with the rows at hand, and label `every` row of their table."""
         settings, leaves = self.settings, self.leaves()
         rows = rows._replace(origin=leaves.origin)
-        fit, options = self._fit_head(rows, lifts=links is None), self._options()
+        fit, options = self._fit_head(rows, lifts=links is None), self.options()
         rows = fit.taking(rows, settings)
         every = every._replace(x=rows.x, origin=rows.origin)
         leaves = fit.seeing(leaves, settings)
@@ -117,9 +140,9 @@ class State:
             return s
         return s._replace(offsets=s.centers, origin=0 * s.origin)
 
-    def _options(self) -> Options:
+    def options(self) -> Options:
         """Weights that sum to less than the rows are shares, not counts."""
-        total = float(namespace(self.leaves().weights).sum(self.leaves().weights))
+        total = float(to_host(self.leaves().weights).sum())
         return self.settings.options._replace(row_weight=min(total / self.observations, 1.0))
 
     def _fit_head(self, rows: Rows | None = None, lifts: bool = True) -> Fit:
@@ -134,7 +157,7 @@ class State:
                 count if self.rows > 2 * count else max(count // 2, 1),
             )
             fewest = min(head.fewest or 1, most)
-        fit = fitted(settings, leaves, range(fewest, most + 1), self._options(), rows, lifts)
+        fit = fitted(settings, leaves, range(fewest, most + 1), self.options(), rows, lifts)
         if head.fewest and not wanted and fit.model.centres.shape[0] == settings.most_clusters:
             warnings.warn(
                 f"The best number is the most that was tried, {most}. Raise auto_k_max.",

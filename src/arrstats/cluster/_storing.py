@@ -8,6 +8,7 @@ from arrstats._core._types import Array
 from arrstats.cluster._fitting import Fit
 from arrstats.cluster._heads._base import check_shapes
 from arrstats.cluster._projections import PROJECTIONS, Svd
+from arrstats.cluster._rules import Rules
 from arrstats.cluster._settings import as_settings
 from arrstats.cluster._sparse_leaves import SparseStream
 from arrstats.cluster._state import State
@@ -16,19 +17,14 @@ from arrstats.cluster._summary import Summary, blank, leaf_arrays
 
 
 def saved(state: State) -> tuple[dict[str, Any], dict[str, Array]]:
-    stream = state.stream
-    facts = {
+    facts, arrays = saved_stream(state.stream)
+    facts |= {
         "settings": state.settings.given,
         "capacity": state.settings.capacity,
         "rows": state.rows,
         "observations": state.observations,
-        "seen": stream.seen,
-        "fading": stream.fading,
         "steps": state.known_fit.steps if state.known_fit else 0,
     }
-    arrays = stream.summary._asdict()
-    if stream.chunks:
-        arrays["waiting_rows"], arrays["waiting_weights"] = stream.waiting_rows()
     for part in ("model", "projection") if state.known_fit else ():
         if (fields := getattr(state.known_fit, part)) is not None:
             arrays |= {f"{part}_{name}": value for name, value in fields._asdict().items()}
@@ -37,23 +33,10 @@ def saved(state: State) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def restored(facts: dict[str, Any], arrays: dict[str, Array], defaults: dict[str, Any]) -> State:
     """A parameter that is newer than the file has its default."""
-    summary = Summary(
-        *(arrays.get(name) if name == "factors" else arrays[name] for name in Summary._fields)
-    )
-    (count, p), sparse = summary.offsets.shape, is_sparse(summary.offsets)
-    fading = float(facts["fading"])
+    count, p = arrays["offsets"].shape
     capacity = as_integer(facts["capacity"], "capacity", count)
-    settings = as_settings(defaults | facts["settings"], summary.offsets, None, capacity)
-    expected = blank(summary.origin, p, 0, "spherical" if sparse else settings.feature)
-    _check_like(summary, expected, count)
-    stream = (SparseStream if sparse else Stream)(
-        summary, settings.rules, settings.capacity, int(facts["seen"]), fading=fading
-    )
-    if "waiting_rows" in arrays:
-        rows, weights = arrays["waiting_rows"], arrays["waiting_weights"]
-        if rows.shape != (len(weights), p) or weights.ndim != 1 or is_sparse(rows) != sparse:
-            raise ValueError("its waiting rows have the wrong shape")
-        stream.chunks, stream.waiting = [(rows, weights, fading)], len(weights)
+    settings = as_settings(defaults | facts["settings"], arrays["offsets"], None, capacity)
+    stream = restored_stream(facts, arrays, settings.feature, settings.rules, capacity)
     state = State(settings, stream, int(facts["rows"]), float(facts["observations"]), outdated=True)
 
     def part(prefix: str, kind: Any, features: int) -> Any:
@@ -70,6 +53,33 @@ def restored(facts: dict[str, Any], arrays: dict[str, Array], defaults: dict[str
         )
         state.known_fit = Fit(model, projection, int(facts["steps"]))
     return state
+
+
+def saved_stream(stream: Stream) -> tuple[dict[str, Any], dict[str, Array]]:
+    arrays = stream.summary._asdict()
+    if stream.chunks:
+        arrays["waiting_rows"], arrays["waiting_weights"] = stream.waiting_rows()
+    return {"seen": stream.seen, "fading": stream.fading}, arrays
+
+
+def restored_stream(
+    facts: dict[str, Any], arrays: dict[str, Array], feature: str, rules: Rules, capacity: int
+) -> Stream:
+    summary = Summary(
+        *(arrays.get(name) if name == "factors" else arrays[name] for name in Summary._fields)
+    )
+    (count, p), sparse = summary.offsets.shape, is_sparse(summary.offsets)
+    fading = float(facts["fading"])
+    _check_like(summary, blank(summary.origin, p, 0, "spherical" if sparse else feature), count)
+    stream = (SparseStream if sparse else Stream)(
+        summary, rules, capacity, int(facts["seen"]), fading=fading
+    )
+    if "waiting_rows" in arrays:
+        rows, weights = arrays["waiting_rows"], arrays["waiting_weights"]
+        if rows.shape != (len(weights), p) or weights.ndim != 1 or is_sparse(rows) != sparse:
+            raise ValueError("its waiting rows have the wrong shape")
+        stream.chunks, stream.waiting = [(rows, weights, fading)], len(weights)
+    return stream
 
 
 def _check_like(summary: Summary, empty: Summary, count: int) -> None:

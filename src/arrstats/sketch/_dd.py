@@ -36,6 +36,7 @@ class DdSketch(Sketch):
     True
     """
 
+    alpha: float
     _SETTINGS, _ALIKE = ("alpha", "max_bins"), ("alpha",)
 
     def __init__(self, alpha: float = 0.01, max_bins: int = 2048) -> None:
@@ -64,7 +65,7 @@ class DdSketch(Sketch):
                 lambda index, start=start: keys_of(start + index),
                 min(slab, count - start),
                 BLOCK,
-            )  # type: ignore[misc]
+            )
             found.append(_counted(xp.reshape(some, (-1,))))
         self._take(*map(np.concat, zip(*found, strict=True)))
 

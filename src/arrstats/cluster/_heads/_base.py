@@ -78,6 +78,8 @@ class Head(NamedTuple):
     """Whether the features have roles of their own, so that no projection may mix them."""
     share_of_rows: float = 0.0
     """Of the weight. It goes to single rows, if there are any, as leaves blur what it seeks."""
+    neighbourhood: int = 10
+    """The average leaves that a default `min_samples` weighs."""
 
     @property
     def takes_number(self) -> bool:

@@ -90,6 +90,14 @@ def joined_by(pairs: Array, count: int) -> Array:
     return connected_components(graph, directed=False)[1]
 
 
+def top_of(above: Array, node: int) -> int:
+    """For compiled loops: the root of a node in a forest, whose paths this shortens."""
+    while above[node] != node:
+        above[node] = above[above[node]]
+        node = above[node]
+    return node
+
+
 def cluster_means(leaves: Summary, labels: Array, k: int) -> Array:
     xp, p = namespace(labels), leaves.offsets.shape[1]
     zeros = xp.zeros((max(k, 1), p), dtype=leaves.weights.dtype, device=device(labels))

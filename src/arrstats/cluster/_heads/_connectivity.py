@@ -48,5 +48,7 @@ def _savings(children: Array, masses: Array, lengths: Array) -> Array:
     return savings
 
 
-CENTER = Head(functools.partial(_fit, lambda tree: tree.lengths), LeafLabels, fewest=2)
-MEDIAN = Head(functools.partial(_fit, _median_savings), LeafLabels, fewest=2)
+CENTER = Head(
+    functools.partial(_fit, lambda tree: tree.lengths), LeafLabels, fewest=2, neighbourhood=_LEAVES
+)
+MEDIAN = Head(functools.partial(_fit, _median_savings), LeafLabels, fewest=2, neighbourhood=_LEAVES)

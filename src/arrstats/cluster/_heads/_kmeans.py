@@ -159,8 +159,9 @@ def _swapped(
     return state, ~(state[1][0] < (1 - _TOLERANCE) * inertia[0])
 
 
-def fit_centres(kind: type[Centres], leaves: Summary, k: int, options: Options) -> Arrays:
-    xp, geometry = namespace(leaves.weights), kind.geometry
+def best_centres(leaves: Summary, k: int, options: Options, geometry: Geometry = EUCLID) -> Arrays:
+    """The centres of the best restart, their inertia, and the steps."""
+    xp = namespace(leaves.weights)
     centres, inertia, steps = restarted(leaves, k, options, options.n_init or _RESTARTS, geometry)
     if options.max_iter > _FIRST_SWEEPS:  # unless told how many to finish, only the promising ones
         promising = xp.argsort(inertia)[: options.n_init or _FINISHED]
@@ -168,9 +169,21 @@ def fit_centres(kind: type[Centres], leaves: Summary, k: int, options: Options) 
             leaves, take_rows(centres, promising), options.max_iter - _FIRST_SWEEPS, geometry
         )
         steps = steps + more
-    return *as_model(
-        kind, leaves, *polished(leaves, centres, inertia, options.max_iter, geometry)
-    ), steps
+    return *polished(leaves, centres, inertia, options.max_iter, geometry), steps
+
+
+@np.errstate(all="ignore")
+def plain_kmeans(
+    leaves: Summary, k: int, seed: int, max_iter: int = 100, n_init: int | None = None
+) -> Arrays:
+    """The centres, each leaf's squared distance to the nearest, and which that is."""
+    centres = best_centres(leaves, k, Options(n_init, max_iter, seed, None, None))[0][0, ...]
+    return centres, *EUCLID.cheapest(as_rows(leaves), centres)
+
+
+def fit_centres(kind: type[Centres], leaves: Summary, k: int, options: Options) -> Arrays:
+    centres, inertia, steps = best_centres(leaves, k, options, kind.geometry)
+    return *as_model(kind, leaves, centres, inertia), steps
 
 
 def as_model(kind: type[Centres], leaves: Summary, centres: Array, inertia: Array) -> Arrays:

@@ -14,7 +14,7 @@ from arrstats._primitives._loops import take_rows
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._spanning_tree import spanning_tree
 from arrstats.cluster._heads._base import Options
-from arrstats.cluster._heads._by_leaf import joined_by
+from arrstats.cluster._heads._by_leaf import joined_by, top_of
 from arrstats.cluster._input import beside
 from arrstats.cluster._summary import Summary
 
@@ -104,10 +104,7 @@ def _dendrogram(pairs: Array, weights: Array) -> tuple[Array, Array]:
     masses[:count] = weights
     for node in range(count, len(tops)):
         for side in range(2):
-            top = pairs[node - count, side]
-            while tops[top] != top:
-                tops[top] = tops[tops[top]]
-                top = tops[top]
+            top = top_of(tops, pairs[node - count, side])
             children[node, side], tops[top] = top, node
             masses[node] += masses[top]
     return children, masses

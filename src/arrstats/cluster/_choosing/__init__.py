@@ -1,0 +1,1 @@
+"""Choosing the parameters of a fit, and judging its stability."""

@@ -1,0 +1,1 @@
+"""k-prototypes, for rows of numbers, categories and a direction."""

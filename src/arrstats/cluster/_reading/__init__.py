@@ -1,0 +1,1 @@
+"""What a fitted summary tells. `_methods` forwards to the rest."""

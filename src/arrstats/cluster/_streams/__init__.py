@@ -1,0 +1,1 @@
+"""Models of streams that change. They work row by row or frame by frame, on the host."""
