@@ -25,6 +25,8 @@ for suite in (
         "scores_cpu",
         "cluster_cpu",
         "heads_cpu",
+        "streams_cpu",
+        "reading_cpu",
         "sketch_cpu",
         "samples_cpu",
         "drift_cpu",

@@ -345,7 +345,7 @@ class Betula(Readable):
     @property
     def cluster_radii_(self) -> Array:
         """The root mean square distance from the rows of those leaves to the cluster's centre."""
-        return self._fitted().clusters().radii
+        return self._fitted().clusters().radii * 1
 
     @property
     def inertia_(self) -> float:

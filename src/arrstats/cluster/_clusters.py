@@ -6,6 +6,7 @@ from arrstats._core._libraries import namespace
 from arrstats._core._types import Array
 from arrstats._primitives._formulas._guards import root
 from arrstats._primitives._formulas._metrics import share
+from arrstats.cluster._heads._by_leaf import cluster_moments
 from arrstats.cluster._summary import Summary
 
 
@@ -18,8 +19,11 @@ class Clusters(NamedTuple):
     sizes: Array
     scatters: Array
     """About the centres."""
+    radii: Array
+    leaf_radii: Array
 
-    @property
-    def radii(self) -> Array:
-        xp = namespace(self.sizes)
-        return root(xp, share(xp, self.scatters, self.sizes))
+
+def clusters_of(leaves: Summary, labels: Array, centres: Array) -> Clusters:
+    xp, (sizes, scatters) = namespace(centres), cluster_moments(leaves, labels, centres)
+    radii = root(xp, share(xp, scatters, sizes))
+    return Clusters(leaves, labels, centres, sizes, scatters, radii, leaves.radii)

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,18 +16,20 @@ from arrstats._primitives._loops import outside_any_trace, take_rows
 from arrstats._primitives._routing import Rows
 from arrstats._primitives._sparse import SparseTable
 from arrstats.cluster._building import build
-from arrstats.cluster._clusters import Clusters
+from arrstats.cluster._clusters import Clusters, clusters_of
 from arrstats.cluster._constraints import Links, constrained
 from arrstats.cluster._domains import DIRECTIONS
 from arrstats.cluster._estimator import labels_of
 from arrstats.cluster._fitting import Fit, fitted, refined_as_asked
 from arrstats.cluster._heads._base import Options
-from arrstats.cluster._heads._by_leaf import cluster_means, cluster_moments
+from arrstats.cluster._heads._by_leaf import cluster_means
 from arrstats.cluster._input import as_weights, beside, check_not_traced, possible_clusters
 from arrstats.cluster._settings import Settings, as_settings
 from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
 from arrstats.cluster._summary import Summary, as_rows, blank, compacted
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -41,7 +43,7 @@ class State:
     """Whether the estimator's parameters have been set since `settings` were taken."""
     _leaves: Summary | None = None
     known_fit: Fit | None = None
-    _clusters: tuple[Fit, Clusters] | None = None
+    _derived: tuple[Fit, dict[Any, Any]] | None = None
 
     def add(self, x: Array, sample_weight: ArrayLike | None) -> None:
         settings, stream = self.settings, self.stream
@@ -102,18 +104,20 @@ class State:
         return self.fit().seeing(self.leaves(), self.settings)
 
     def clusters(self) -> Clusters:
-        """After a projection, the centres are the means of the clusters' leaves."""
-        fit, leaves = self.fit(), self.leaves()
+        return self.derived(State._clusters)
 
-        def found() -> Clusters:
-            labels, centres = labels_of(fit.model, as_rows(self.seen_leaves())), fit.model.centres
-            if fit.projection is not None:
-                centres = cluster_means(leaves, labels, centres.shape[0])
-            return Clusters(leaves, labels, centres, *cluster_moments(leaves, labels, centres))
+    def derived(self, function: Callable[["State"], T]) -> T:
+        """Of the leaves and the model, and kept until they change."""
+        fit = self.fit()
+        if self._derived is None or self._derived[0] is not fit:
+            self._derived = fit, {}
+        known = self._derived[1]
+        if function not in known:
+            known[function] = outside_any_trace(self.leaves(), lambda: function(self))
+        return known[function]  # type: ignore[no-any-return]
 
-        if self._clusters is None or self._clusters[0] is not fit:
-            self._clusters = fit, outside_any_trace(leaves, found)
-        return self._clusters[1]
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_derived": None}
 
     def finish(self, rows: Rows, every: Rows, omits: bool, links: Links | None) -> Array:
         """Fit with the rows at hand, and label `every` row of their table."""
@@ -133,6 +137,14 @@ class State:
             model, labels = constrained(model, leaves, rows, every, links, options)
         self.known_fit = fit._replace(model=model)
         return labels
+
+    def _clusters(self) -> Clusters:
+        """After a projection, the centres are the means of the clusters' leaves."""
+        (model, projection, _), leaves = self.fit(), self.leaves()
+        labels, centres = labels_of(model, as_rows(self.seen_leaves())), model.centres
+        if projection is not None:
+            centres = cluster_means(leaves, labels, centres.shape[0])
+        return clusters_of(leaves, labels, centres)
 
     def _current(self) -> Summary:
         s, settings = compacted(self.stream.current()), self.settings

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import device
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from arrstats._core._libraries import namespace
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._distances import squares_between
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._groups import reduce_groups
+from arrstats._primitives._host import on_host
 from arrstats._primitives._loops import joined, patched
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._pooling import MEANS, SQUARES, pooled
@@ -86,8 +85,19 @@ def from_labels(leaves: Summary, labels: Array, reaches: Array | None = None) ->
 
 def joined_by(pairs: Array, count: int) -> Array:
     """On the host: labels for so many leaves, which are equal where pairs connect them."""
-    graph = coo_array((np.ones(len(pairs)), pairs.T), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+    return _joined(np.ascontiguousarray(pairs, np.int64), count)
+
+
+@on_host
+def _joined(pairs: Array, count: int) -> Array:
+    above, labels, found = np.arange(count), np.empty(count, np.int32), 0
+    for edge in range(len(pairs)):
+        a, b = top_of(above, pairs[edge, 0]), top_of(above, pairs[edge, 1])
+        above[max(a, b)] = min(a, b)
+    for leaf in range(count):
+        labels[leaf] = found if above[leaf] == leaf else labels[above[leaf]]
+        found += above[leaf] == leaf
+    return labels
 
 
 def top_of(above: Array, node: int) -> int:

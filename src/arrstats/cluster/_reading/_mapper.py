@@ -17,7 +17,7 @@ from arrstats._primitives._loops import map_range
 from arrstats._primitives._pair_reductions import nearest
 from arrstats._primitives._pooling import SQUARES, pooled
 from arrstats._primitives._spanning_tree import spanning_tree
-from arrstats.cluster._heads._by_leaf import joined_by, top_of
+from arrstats.cluster._heads._by_leaf import joined_by
 from arrstats.cluster._reading._nerve import MapperGraph, bars_of, branch_points_of, bridges_of
 from arrstats.cluster._summary import Summary, as_rows, diagonals
 
@@ -147,7 +147,8 @@ class Mapper:
             lengths, parents = _tree_by_overlap(points, self.variances[inside])
         gaps = lengths.copy()
         np.minimum.at(gaps, parents, lengths)
-        return _parts(parents.astype(np.int64), lengths <= self.scale * np.median(gaps))
+        linked = np.flatnonzero(lengths <= self.scale * np.median(gaps))
+        return joined_by(np.column_stack([linked, parents[linked]]), len(inside))
 
 
 def _lens(leaves: Summary, lens: str, k: int, coordinate: int) -> Array:
@@ -192,19 +193,3 @@ def _tree_by_overlap(points: Array, variances: Array) -> Arrays:
                     lengths[leaf], parents[leaf] = length, last
             place = at if lengths[leaf] < lengths[outside[place]] else place
     return lengths, parents
-
-
-@on_host
-def _parts(parents: Array, linked: Array) -> Array:
-    """The components of a tree's linked edges, numbered by their first leaves."""
-    tops, parts, found = (
-        np.where(linked, parents, np.arange(len(parents))),
-        np.full(len(parents), -1),
-        0,
-    )
-    for leaf in range(len(parents)):
-        top = top_of(tops, leaf)
-        if parts[top] < 0:
-            parts[top], found = found, found + 1
-        parts[leaf] = parts[top]
-    return parts

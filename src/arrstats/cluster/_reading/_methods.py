@@ -40,7 +40,7 @@ class Readable(Clusterer):
         "radius" divides by the root mean square radius. "mahalanobis" allows for the cluster's
         shape, and is the default except for sparse rows or over 1,024 features.
         """
-        return self._outliers(*self._labelled(X), metric)
+        return outlier_scores(*self._labelled(X), self._fitted(), metric)
 
     def find_outliers(self, X: ArrayLike, top_k: int = 100, metric: str | None = None) -> Array:
         """The places of the rows with the highest `outlier_scores`, highest first."""
@@ -82,7 +82,9 @@ class Readable(Clusterer):
             if method == "diverse":
                 picks = farthest_first(rows, centre, k)
             elif method == "outlier":
-                picks = highest(self._outliers(rows, take_rows(labels, places), None), k)
+                picks = highest(
+                    outlier_scores(rows, take_rows(labels, places), self._fitted(), None), k
+                )
             else:
                 picks = highest(squares_from(rows, centre) * (-1 if method == "medoid" else 1), k)
             members = members[picks]
@@ -261,10 +263,6 @@ class Readable(Clusterer):
     def _labelled(self, X: ArrayLike) -> tuple[Rows, Array]:
         rows = self._plain_rows(X)
         return rows, labels_of(beside(self._model()[1], rows.x), self._as_model_takes(rows))
-
-    def _outliers(self, rows: Rows, labels: Array, metric: str | None) -> Array:
-        state = self._fitted()
-        return outlier_scores(rows, labels, state.clusters(), state.options().row_weight, metric)
 
     def _host_leaves(self) -> Summary:
         return on_the_host(densified(self._fitted().leaves()))

@@ -19,15 +19,15 @@ from arrstats.cluster._clusters import Clusters
 from arrstats.cluster._fitting import densified
 from arrstats.cluster._heads._covariances import as_diagonal, covariances_of, has_matrices
 from arrstats.cluster._input import beside
+from arrstats.cluster._state import State
 from arrstats.cluster._summary import as_rows, diagonals
 
 _MOST_FEATURES = 1024  # for a default that factors a matrix for each cluster
 _TOGETHER = 512  # rows of one cluster in a product
 
 
-def outlier_scores(
-    rows: Rows, labels: Array, clusters: Clusters, row_weight: float, metric: str | None
-) -> Array:
+def outlier_scores(rows: Rows, labels: Array, state: State, metric: str | None) -> Array:
+    clusters = state.clusters()
     check_choice(metric, "metric", [None, "mahalanobis", "radius"])
     (k, p), like = clusters.centres.shape, clusters.sizes
     if metric is None:
@@ -40,11 +40,11 @@ def outlier_scores(
     if k == 0:
         squares = rows.weights
     elif metric == "radius":
-        variances = of_own_group(beside(_variances(clusters), rows.x), labels)
+        variances = of_own_group(beside(state.derived(_variances), rows.x), labels)
         squares = squares_to_own(rows, labels, beside(clusters.centres, rows.x)) / variances
     else:
         check_fits((8, k, p, p), like, "Use metric='radius'.")
-        shapes = beside(clusters.centres, rows.x), beside(_whiteners(clusters, row_weight), rows.x)
+        shapes = beside(clusters.centres, rows.x), beside(state.derived(_whiteners), rows.x)
         squares = staged((rows.x, rows, labels, *shapes), _whitened_squares) / p
     scores = xp.where(labels >= 0, root(xp, squares), inf)
     return xp.astype(xp.where(rows.weights > 0, scores, nan), rows.x.dtype)
@@ -66,8 +66,9 @@ def _rounding(c: Clusters) -> Array:
     return (16 * namespace(c.centres).finfo(c.centres.dtype).eps * c.centres) ** 2
 
 
-def _variances(c: Clusters) -> Array:
+def _variances(state: State) -> Array:
     """Squared radii. A cluster that is a point, or has no leaf, takes that of all clusters."""
+    c = state.clusters()
     xp, own = namespace(c.sizes), c.radii**2
     noise = xp.sum(_rounding(c), axis=1)
     least = xp.maximum(xp.sum(c.scatters) / xp.sum(c.sizes), 1e4 * noise)
@@ -76,8 +77,9 @@ def _variances(c: Clusters) -> Array:
     )
 
 
-def _whiteners(c: Clusters, row_weight: float) -> Array:
+def _whiteners(state: State) -> Array:
     """Of each cluster's covariance, with its correlations shrunk as far as its rows are few."""
+    c, row_weight = state.clusters(), state.options().row_weight
     xp, leaves, (k, p) = namespace(c.sizes), densified(c.leaves), c.centres.shape
     between = pooled(as_rows(leaves), c.labels, c.centres, PRODUCTS)[2]
     if has_matrices(leaves):
@@ -89,7 +91,7 @@ def _whiteners(c: Clusters, row_weight: float) -> Array:
         within = _likely_within(sums[:, 1:], between, c.sizes / row_weight, sums[:, 0])
     covariances = (within + between) / xp.where(c.sizes > 0, c.sizes, 1.0)[:, None, None]
     eps, variances = xp.finfo(c.sizes.dtype).eps, xp.linalg.diagonal(covariances)
-    varies, usual = variances > _rounding(c), _variances(c)[:, None] / p
+    varies, usual = variances > _rounding(c), _variances(state)[:, None] / p
     floors = xp.where(
         xp.any(varies, axis=1, keepdims=True), eps * usual + 1e4 * _rounding(c), usual
     )

@@ -16,7 +16,7 @@ _HEAVY, _WIDE = 0.5, 0.5  # of all weight; of the median radius
 
 
 def summary(c: Clusters, rows: int) -> dict[str, Any]:
-    radii = to_host(c.leaves.radii)
+    radii = to_host(c.leaf_radii)
     return {
         "n_samples": rows,
         "n_microclusters": len(radii),
@@ -28,7 +28,7 @@ def summary(c: Clusters, rows: int) -> dict[str, Any]:
 
 
 def diagnostics(c: Clusters, rows: int) -> dict[str, Any]:
-    radii, sizes = to_host(c.leaves.radii), to_host(c.sizes)
+    radii, sizes = to_host(c.leaf_radii), to_host(c.sizes)
     return {
         "n_samples": rows,
         "n_microclusters": len(radii),

@@ -20,10 +20,13 @@ from arrstats.cluster._streams._micro import (
     add_row,
     exchange,
     fade_all,
+    first_least,
     measure_row,
     open_at,
 )
 from arrstats.cluster._summary import Summary, resized
+
+_ROUNDING = 1 - 1e-12  # the newest row weighs exactly what is expected of it
 
 
 @on_host
@@ -42,13 +45,15 @@ def _absorb(
     _: float,
 ) -> tuple[int, Array]:
     squares, phase, potential = np.empty(len(centres)), time % period, 0
+    bits = squares.view(np.int64)
     while potential < count and ledger[potential, BIRTH] < 0:
         potential += 1
     for i in range(len(x)):
         phase += 1
         weight, home = np.exp2(decay * phase), -1
         measure_row(x, i, centres, count, squares)
-        (first, a), (second, b) = _least(squares, 0, potential), _least(squares, potential, count)
+        first, second = first_least(bits, 0, potential), first_least(bits, potential, count)
+        a, b = squares[first] if first >= 0 else inf, squares[second] if second >= 0 else inf
         gaps[i] = min(a, b)
         for m, square in (first, a), (second, b):
             if home < 0 <= m:
@@ -75,17 +80,6 @@ def _absorb(
                     potential, kept = potential + promoted, kept + 1
             count = kept
     return count, links
-
-
-def _least(squares: Array, start: int, stop: int) -> tuple[int, float]:
-    best, least = -1, inf
-    for m in range(max(start, 0), stop):
-        if squares[m] < least:
-            best, least = m, squares[m]
-    return best, least
-
-
-_ROUNDING = 1 - 1e-12  # the newest row weighs exactly what is expected of it
 
 
 class DenStream(DensityStream):

@@ -100,6 +100,16 @@ def measure_row(x: Array, i: int, centres: Array, count: int, squares: Array) ->
         squares[m] += (x[i, p - 1] - centres[m, p - 1]) ** 2
 
 
+def first_least(bits: Array, start: int, stop: int) -> int:
+    """The place of the least square, or -1. As integers, they are compared many at a time."""
+    least, place = 2**63 - 1, stop
+    for m in range(max(start, 0), stop):
+        least = min(least, bits[m])
+    for m in range(max(start, 0), stop):
+        place = min(place, m if bits[m] == least else stop)
+    return place if start < stop else -1
+
+
 def open_at(
     x: Array, i: int, centres: Array, ledger: Array, m: int, weight: float, time: int
 ) -> None:
