@@ -23,6 +23,7 @@ from arrstats_numba import (  # noqa: F401
     _pooling,
     _rejection,
     _routing,
+    _row_squares,
     _sample_moments,
     _selection,
     _sorted_statistics,

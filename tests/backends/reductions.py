@@ -16,7 +16,7 @@ from arrstats._primitives._hash_order import hash_order
 from arrstats._primitives._mixtures import mixture_moments
 from arrstats._primitives._pair_reductions import distance_histograms, group_distances, nearest
 from arrstats._primitives._pooling import pool_rows
-from arrstats._primitives._routing import route_rows
+from arrstats._primitives._routing import route_rows, row_squares
 from arrstats._primitives._sample_moments import sample_moments
 
 WIDE = np.dtype(np.float64)
@@ -66,6 +66,8 @@ def cluster_calls(n, p, count, dtype):
     for more, rough in ((), False), ((points,), False), (lists, False), ((), True), (lists, True):
         yield route_rows, plain + more, SQEUCLIDEAN, WIDE, rough
     yield route_rows, plain + lists, NEGATIVE_PRODUCT, WIDE, False
+    for more in (), (points,):
+        yield row_squares, plain[:4] + more, WIDE
     for order in range(3 if p < 20 else 2):
         yield pool_rows, (*rows, codes, points - 1), WIDE, order
 

@@ -1,5 +1,6 @@
 """Send each row to its cheapest target: a leaf of a summary, a centre or a component."""
 
+import math
 from math import inf
 from typing import NamedTuple
 
@@ -73,20 +74,25 @@ def cheapest(
     return tuple(route_rows(arrays, targets.metric, rows.origin.dtype, rough))
 
 
-def squares_to(rows: Rows, points: Array) -> Array:
-    """The squared distances ``(points, rows)``."""
-    return row_squares((rows.x, rows.index, rows.origin, points)).T
+def squares_to(rows: Rows, points: Array, feature_weights: Array | None = None) -> Array:
+    """The squared distances ``(points, rows)``. Each point may weigh the features its own way."""
+    weights = () if feature_weights is None else (feature_weights,)
+    return row_squares((rows.x, rows.index, rows.origin, points, *weights), rows.origin.dtype)
 
 
 @primitive
-def row_squares(arrays: Arrays) -> Array:
-    """From ``(x, index, origin, points)``: the transpose of `squares_to`."""
-    x, index, origin, points = arrays
+def row_squares(arrays: Arrays, dtype: DType) -> Array:
+    """`squares_to`, from ``(x, index, origin, points[, feature_weights])``."""
+    x, index, origin, points, *weights = arrays
 
     def of_rows(places: Array) -> Array:
-        return squares_between(as_wide(take_rows(x, take_rows(index, places))) - origin, points)
+        rows = as_wide(take_rows(x, take_rows(index, places))) - origin
+        if weights:
+            return measure(SQEUCLIDEAN, rows[:, None, :], points, weights[0])
+        return squares_between(rows, points)
 
-    return map_range(arrays, of_rows, index.shape[0], sum(points.shape), 512)
+    cost, least = (math.prod(points.shape), 16) if weights else (sum(points.shape), 512)
+    return map_range(arrays, of_rows, index.shape[0], cost, least).T
 
 
 @primitive

@@ -92,15 +92,18 @@ def _squares_from(x: Array, index: Array, origin: Array, points: Array) -> Calla
         squares = own[:, None] - 2 * products + lengths
         (close,) = np.nonzero(squares.min(axis=1) < _CANCELLED * own)
         if len(close):
-            squares[close] = row_squares.reference((x, index[places[close]], origin, points))
+            exact = (x, index[places[close]], origin, points)
+            squares[close] = row_squares.reference(exact, origin.dtype).T
         return squares
 
     return of_rows
 
 
 @row_squares.register(SPARSE)
-def _row_squares(arrays: Arrays) -> Array:
-    return arrays[0].in_parts(_squares_from(*arrays), len(arrays[1]), len(arrays[3]))
+def _row_squares(arrays: Arrays, dtype: DType) -> Any:
+    if len(arrays) > 4:
+        return NotImplemented
+    return arrays[0].in_parts(_squares_from(*arrays), len(arrays[1]), len(arrays[3])).T
 
 
 @route_rows.register(SPARSE)

@@ -18,6 +18,7 @@ from arrstats._primitives._loops import map_range, staged
 from arrstats._primitives._mixtures import posterior
 from arrstats._primitives._routing import Rows, squares_to
 from arrstats.cluster._heads._base import Model
+from arrstats.cluster._heads._gaussian_diagonal import Diagonal
 from arrstats.cluster._heads._kmeans import Centres
 from arrstats.cluster._input import all_rows, as_weights, beside, usable_rows
 from arrstats.cluster._protocol import Estimator
@@ -116,11 +117,10 @@ def _transform(arrays: Arrays) -> Array:
 
 def _probabilities(arrays: Arrays, greatest: bool) -> Array:
     _, rows, model = arrays
-    cost = (
-        model.centres.shape[0]
-        if isinstance(model, Centres) and model.geometry.counts_scatter
-        else math.prod(model.centres.shape)
+    direct = isinstance(model, Diagonal) or (
+        isinstance(model, Centres) and model.geometry.counts_scatter
     )
+    cost = model.centres.shape[0] if direct else math.prod(model.centres.shape)
 
     def of_rows(some: Rows) -> Array:
         shares = posterior(model.logits(some), axis=0)[0]

@@ -69,7 +69,7 @@ class Stream:
     def add(self, x: Array, weights: Array | None, fading: float) -> None:
         """Fade all that came before, and take a chunk. If this fails, nothing has changed."""
         xp, fading, waiting = namespace(x), self.fading + fading, self.waiting + x.shape[0]
-        self.room = self.room or self._size(self.summary, self.seen)
+        self.make_room()
         if waiting < self.room:
             self.chunks.append((self._stacked([x]), weights, fading))
             self.waiting, self.fading = waiting, fading
@@ -99,6 +99,9 @@ class Stream:
         )
         self.summary, self.seen, self.waiting, self.fading = s, seen, x.shape[0] - start, 0.0
         self.chunks, self.room = rest, 0
+
+    def make_room(self) -> None:
+        self.room = self.room or self._size(self.summary, self.seen)
 
     def current(self) -> Summary:
         """The summary with the waiting rows too. The stream itself does not change."""

@@ -8,7 +8,7 @@ from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._linalg import matrix_product
 from arrstats._primitives._mixtures import mixture_moments
-from arrstats._primitives._routing import Rows, Targets, cheapest
+from arrstats._primitives._routing import Rows, Targets, cheapest, squares_to
 from arrstats.cluster._heads._covariances import variances_of
 from arrstats.cluster._heads._gaussian import Gaussian, fit_gaussians
 from arrstats.cluster._heads._mixture import Mixture, mixture_head
@@ -28,9 +28,8 @@ class Diagonal(Mixture):
         return cheapest(rows, Targets(self.centres, ones, biases, SQEUCLIDEAN, precisions))[1]
 
     def logits(self, rows: Rows) -> Array:
-        xp, (precisions, biases) = namespace(self.centres), self.quadratic()
-        squares = xp.vecdot((rows.values() - self.centres[:, None, :]) ** 2, precisions[:, None, :])
-        return -0.5 * (squares + biases[:, None])
+        precisions, biases = self.quadratic()
+        return -0.5 * (squares_to(rows, self.centres, precisions) + biases[:, None])
 
     def leaf_logits(self, leaves: Summary) -> Array:
         spreads = matrix_product((self.quadratic()[0], variances_of(leaves).T))

@@ -15,6 +15,7 @@ from arrstats._primitives._distances import squares_between
 from arrstats._primitives._hash_order import hash_order
 from arrstats._primitives._loops import map_range
 from arrstats._primitives._pooling import MEANS, pooled
+from arrstats.cluster._building import build
 from arrstats.cluster._geometry import Geometry
 from arrstats.cluster._heads._base import Options
 from arrstats.cluster._heads._kmeans import best_centres
@@ -87,12 +88,15 @@ def from_summary(
     """Every weight is positive."""
     embedding = _Embedding(rows, weights, gammas, k)
     width = embedding.ends[-1] + rows.directions.shape[1]
-    stream = Stream(blank(weights, width, 1, "spherical"), rules, capacity)
-    order, block = hash_order((np.column_stack([*rows, weights]),), rules.seed), _BLOCK // width + 1
-    for start in range(0, len(order), block):
-        places = order[start : start + block]
-        stream.add(embedding.of(rows.take(places)), weights[places], 0.0)
-    s = compacted(stream.current())
+    s, block = blank(weights, width, 1, "spherical"), _BLOCK // width + 1
+    order = hash_order((np.column_stack([*rows, weights]),), rules.seed)
+    if len(order) <= block:
+        s = build(s, all_rows(embedding.of(rows), weights, s.origin).take(order), rules, capacity)
+    else:
+        stream = Stream(s, rules, capacity)
+        for places in np.split(order, range(block, len(order), block)):
+            stream.add(embedding.of(rows.take(places)), weights[places], 0.0)
+        s = compacted(stream.current())
     s = s._replace(offsets=s.centers, origin=0 * s.origin)
     centres = best_centres(s, possible_clusters(k, len(s.weights)), options, embedding)[0]
     return embedding.prototypes(centres[0])

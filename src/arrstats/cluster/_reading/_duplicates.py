@@ -7,12 +7,13 @@ from arrstats._core._memory import check_fits
 from arrstats._core._types import Array, Arrays
 from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._host import on_host, to_host
-from arrstats._primitives._loops import map_range, take_rows
+from arrstats._primitives._loops import take_rows
 from arrstats._primitives._pair_reductions import nearest
-from arrstats._primitives._routing import Rows
+from arrstats._primitives._routing import Rows, cheapest
 from arrstats._primitives._sorting import order_rows
 from arrstats._primitives._sparse import SparseTable, nearest_sparse
 from arrstats.cluster._fitting import densified
+from arrstats.cluster._geometry import as_centres
 from arrstats.cluster._heads._by_leaf import nearest_leaves
 from arrstats.cluster._input import beside, unit_rows
 from arrstats.cluster._reading._picking import members_of
@@ -33,18 +34,15 @@ def homes_of(rows: Rows, leaves: Summary) -> Array:
 
 
 def tight_groups(rows: Rows, leaves: Summary, radius: float) -> list[Array]:
-    """A leaf of one row is tight, yet far rows may come to it. So each row is tested too."""
-    homes, radii = to_host(homes_of(rows, leaves)), to_host(leaves.radii)
-    homes[radii[homes] > radius] = -1
-    x, means, origin = _on_host(rows.x), _on_host(leaves.offsets), to_host(leaves.origin)
-
-    def is_far(places: Array) -> Array:
-        apart = take_rows(x, tight[places]) - origin - take_rows(means, homes[tight[places]])
-        return np.vecdot(apart, apart) > 4 * radius**2
-
-    if len(tight := np.flatnonzero(homes >= 0)):
-        homes[tight[map_range((homes,), is_far, len(tight), len(origin))]] = -1
-    shared = np.bincount(homes + 1, minlength=len(radii) + 1)[1:] > 1
+    """A leaf of one row is tight, yet may be the nearest to far rows. So each row is tested too."""
+    tight = np.flatnonzero(to_host(leaves.radii) <= radius)
+    if len(tight) == 0:
+        return []
+    check_fits((len(tight), rows.x.shape[1]), leaves.weights, "Lower radius.")
+    means = beside(take_rows(leaves.offsets, beside(tight, leaves.weights)), rows.x)
+    squares, homes = map(to_host, cheapest(rows, as_centres(means)))
+    homes = np.where((squares <= 4 * radius**2) & (to_host(rows.weights) > 0), homes, len(tight))
+    shared = np.bincount(homes, minlength=len(tight))[: len(tight)] > 1
     numbers = np.append(np.where(shared, shared.cumsum() - 1, -1), -1)
     return members_of(numbers[homes], int(shared.sum()))
 
@@ -52,7 +50,10 @@ def tight_groups(rows: Rows, leaves: Summary, radius: float) -> list[Array]:
 def similar_pairs(rows: Rows, leaves: Summary, threshold: float, neighbours: int) -> Array:
     """Rows of the cosine and two places, best first."""
 
-    x, members = _on_host(rows.x), members_of(homes_of(rows, leaves), leaves.weights.shape[0])
+    x, members = (
+        rows.x if is_sparse(rows.x) else to_host(rows.x),
+        members_of(homes_of(rows, leaves), leaves.weights.shape[0]),
+    )
     later = _later_neighbours(to_host(densified(leaves).offsets), neighbours) if neighbours else []
     unit = unit_rows(x.astype(float))
     least, found, total = threshold - 8 * np.finfo(float).eps, [(np.zeros(0),) * 3], 0
@@ -70,10 +71,6 @@ def similar_pairs(rows: Rows, leaves: Summary, threshold: float, neighbours: int
     cosines, first, second = map(np.concat, zip(*found, strict=True))
     order = order_rows((-cosines[None],))[0] if total else np.zeros(0, np.intp)
     return np.take(np.column_stack([cosines, first, second]), order, axis=0)
-
-
-def _on_host(table: Array) -> Array:
-    return table if is_sparse(table) else to_host(table)
 
 
 @on_host

@@ -17,8 +17,8 @@ class Streaming(Estimator):
 
     def _fresh(self, X: ArrayLike) -> Self:
         """A copy to feed the first chunk to, so that an error leaves this one as it was."""
-        new = type(self)(**self.get_params())
-        new._start(self.get_params(), as_matrix(X).shape[1])
+        new = type(self)(**(given := self.get_params()))
+        new._start(given, as_matrix(X).shape[1])
         new.__dict__.update(self._note_features(X))
         return new
 

@@ -60,11 +60,8 @@ class Micros(NamedTuple):
     def faded(self, clock: Clock) -> tuple[Summary, Array]:
         """As leaves, when the last row weighs 1. Also the weights of the links."""
         factor = 2 ** (-clock.decay * (self.time % clock.period))
-        origin = (
-            np.median(self.centres, axis=0)
-            if len(self.centres)
-            else np.zeros(self.centres.shape[1])
-        )
+        heaviest = self.centres[np.argsort(self.ledger[:, WEIGHT])[-1:]]
+        origin = heaviest.sum(axis=0)  # zeros if there is none
         leaves = as_leaves(self.centres - origin, factor * self.ledger[:, WEIGHT])
         return leaves._replace(
             scatter=factor * self.ledger[:, SCATTER], origin=origin

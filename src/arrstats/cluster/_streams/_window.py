@@ -1,6 +1,7 @@
 """Summaries of successive frames of time, for questions about any span of the past."""
 
 import itertools
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -146,12 +147,16 @@ class WindowStream(Streaming):
         self._rules = as_rules(
             p, **{name: given[name] for name in ("threshold", "branching", "leaf_cap", "seed")}
         )
-        self._origin, self._blank = np.zeros(p), blank(self._like, p, 1, "spherical")
+        self._origin, self._empty = (
+            np.zeros(p),
+            Stream(blank(self._like, p, 1, "spherical"), self._rules, self._budget),
+        )
+        self._empty.make_room()  # once for all frames
         self._zero, self._number = None, 0.0
         self._frames, self._open, self._oldest = [], None, None
 
     def _growing(self) -> GrowingFrame:
-        return GrowingFrame(Stream(self._blank, self._rules, self._budget))
+        return GrowingFrame(replace(self._empty, chunks=[]))
 
     def _add(self, rows: Array, times: Array, weights: Array) -> None:
         start = float(times[0]) if self._zero is None else self._zero
