@@ -24,6 +24,7 @@ def fed(make, chunks, method):
     update = getattr(made := make(), method)
     for chunk in chunks:
         update(chunk)
+    (getattr(made, "quantile", None) or made.get_quantile)(0.5)  # no work may be left
     return made
 
 

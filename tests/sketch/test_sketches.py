@@ -80,7 +80,7 @@ def test_values_are_within_the_bound(name, n, parts, seed):
 def test_folding_keeps_the_bins_far_from_zero():
     x = np.random.default_rng(0).lognormal(0, 5, 20_480) * np.tile([1, -1], 10_240)
     sketch, far = fed(DdSketch(max_bins=400), x), [0.001, 0.01, 0.99, 0.999]
-    assert len(sketch._keys) == 800 and sketch.count == len(x)
+    assert sketch.count == len(x) and len(sketch._keys) == 800
     assert_allclose(sketch.quantiles(far), np.quantile(x, far, method="lower"), rtol=0.01)
 
 

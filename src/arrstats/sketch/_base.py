@@ -4,7 +4,7 @@ import array
 import copy
 import os
 from math import inf, nan
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from array_api_compat import device
@@ -17,6 +17,8 @@ from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._host import to_host
 
 BLOCK = 1024  # values
+_INBOX = 64 * BLOCK  # small updates gather, since each reduction has a cost
+_DOUBLE = np.dtype(float)
 
 
 class Sketch:
@@ -27,29 +29,37 @@ class Sketch:
     """The settings that must agree in a merge."""
 
     def __init__(self) -> None:
-        self._waiting = array.array("d")
+        self._inbox = array.array("d")
+        self._waiting = np.zeros(0)  # less than a block
         self._count, self._min, self._max = 0, inf, -inf  # of all but the waiting values
 
     def update(self, x: float) -> None:
         """Add one value. NaN is skipped."""
         try:
-            if x == x:
-                self._waiting.append(x)
+            self._inbox.append(x)
         except (TypeError, ValueError):
             raise TypeError(
                 f"x must be one real number, got {x!r}. For several, use update_many."
             ) from None
-        if len(self._waiting) == BLOCK:
-            self._add(np.zeros(0))
+        if len(self._inbox) >= _INBOX:
+            self._settle()
 
     def update_many(self, data: ArrayLike) -> None:
         """Add all values of an array. Gaps are skipped. Whole blocks are reduced on its device."""
-        x = as_floating(data, "data")
-        if is_traced(x):
+        x = (
+            data
+            if type(data) is np.ndarray and data.dtype is _DOUBLE
+            else as_floating(data, "data")
+        )
+        if type(x) is np.ndarray and x.size < _INBOX:
+            self._inbox.frombytes(x.astype(_DOUBLE, copy=False).tobytes())
+            if len(self._inbox) >= _INBOX:
+                self._settle()
+        elif is_traced(x):
             raise TypeError("update_many changes the sketch, so it cannot be traced.")
-        xp, x = namespace(x), namespace(x).reshape(x, (-1,))
-        gaps = xp.isnan(x)
-        self._add(x[~gaps] if xp.any(gaps) else x)
+        else:
+            self._settle()
+            self._add(namespace(x).reshape(x, (-1,)))
 
     def merge(self, other: Self) -> None:
         """Add the values of another sketch, which does not change."""
@@ -58,22 +68,25 @@ class Sketch:
         for name in self._ALIKE:
             if (ours := getattr(self, name)) != (theirs := getattr(other, name)):
                 raise ValueError(f"Merged sketches must have one {name}, got {ours} and {theirs}.")
+        self._settle()
+        other._settle()
         other = copy.copy(other)  # it may be this one
         self._join(other)
         self._note(other._count, other._min, other._max)
-        self._add(np.array(other._waiting))
+        self._add(other._waiting)
 
     @property
     def count(self) -> int:
+        self._settle()
         return self._count + len(self._waiting)
 
     @property
     def min(self) -> float:
-        return min(self._min, min(self._waiting, default=inf)) if self.count else nan
+        return float(self._waiting.min(initial=self._min)) if self.count else nan
 
     @property
     def max(self) -> float:
-        return max(self._max, max(self._waiting, default=-inf)) if self.count else nan
+        return float(self._waiting.max(initial=self._max)) if self.count else nan
 
     def quantile(self, q: float) -> float:
         """An estimate of NumPy's ``method="lower"``: exact at 0 and 1, and NaN without values."""
@@ -95,8 +108,9 @@ class Sketch:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the sketch to one ``.npz`` file, under exactly this name."""
+        self._settle()
         facts = {"settings": {name: getattr(self, name) for name in self._SETTINGS}}
-        arrays = {"waiting": np.array(self._waiting), "ends": np.array([self._min, self._max])}
+        arrays = {"waiting": self._waiting, "ends": np.array([self._min, self._max])}
         save_state(path, type(self).__name__, facts, arrays | self._saved())
 
     @classmethod
@@ -113,22 +127,39 @@ class Sketch:
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__ | {"_waiting": self._waiting[:]}
+        twin.__dict__ = self.__dict__.copy()
+        twin._inbox = twin._inbox[:]
         return twin
 
+    def __getstate__(self) -> dict[str, Any]:
+        self._settle()
+        return self.__dict__
+
+    def _settle(self) -> None:
+        if self._inbox:
+            after = copy.copy(self)
+            values, after._inbox = np.frombuffer(after._inbox), array.array("d")
+            after._add(values)
+            self.__dict__.update(after.__dict__)
+
     def _add(self, x: Array) -> None:
-        """Of a vector without gaps."""
+        """Of a vector, when the inbox is empty."""
+        xp = namespace(x)
+        if xp.any(gaps := xp.isnan(x)):
+            x = x[~gaps]
         n, room = x.shape[0], BLOCK - len(self._waiting)
         if n < room:
-            self._waiting.frombytes(_as_bytes(x))
+            self._waiting = np.concat([self._waiting, to_host(x)])
             return
-        whole = room + (n - room) // BLOCK * BLOCK
-        after, first = copy.copy(self), np.frombuffer(self._waiting.tobytes() + _as_bytes(x[:room]))
+        whole, after = room + (n - room) // BLOCK * BLOCK, copy.copy(self)
+        if xp is np and n <= 2 * _INBOX:  # a copy costs less than a second reduction
+            room = whole
+        first = np.concat([self._waiting, to_host(x[:room])])
         for values in (first, x[room:whole]) if whole > room else (first,):
             xp = namespace(values)
             after._absorb(xp.reshape(values, (-1, BLOCK)))
             after._note(values.shape[0], float(xp.min(values)), float(xp.max(values)))
-        after._waiting = array.array("d", _as_bytes(x[whole:]) if whole < n else b"")
+        after._waiting = np.array(to_host(x[whole:]), float) if whole < n else np.zeros(0)
         self.__dict__.update(after.__dict__)  # in one step, so that a failure changes nothing
 
     def _note(self, count: int, low: float, high: float) -> None:
@@ -140,6 +171,7 @@ class Sketch:
 
     def _ranked(self) -> Arrays:
         """Ascending values, and the weight up to and including each."""
+        self._settle()
         values, weights = self._items()
         values, weights = (
             np.r_[values, self._waiting],
@@ -163,7 +195,3 @@ class Sketch:
 
     def _restore(self, arrays: dict[str, Array]) -> None:
         raise NotImplementedError
-
-
-def _as_bytes(x: Array) -> bytes:
-    return np.asarray(to_host(x), float).tobytes()
