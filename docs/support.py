@@ -15,8 +15,10 @@ Where there is no kernel, it runs its array-API reference on the array's own dev
 under `grad`, on a mesh, on a GPU or TPU, and on a version or system that the
 [bridge](extending.md#the-jax-bridge) is not tested on.
 
-Only `cluster.kmeans_1d` and the classes of `sequential` move their input to the host. The linkage,
-graph and density heads move their leaves, and constraints a sample of the rows. SciPy's sparse rows
+Only `cluster.kmeans_1d`, `mixture_w2`, `KPrototypes`, the [stream models](streams.md),
+`near_duplicate_pairs` and the classes of `sequential` move their input to the host. The linkage,
+graph and density heads and a model's [reports](reading.md) move the leaves. Constraints and
+`estimate_threshold` move a sample of the rows, and `consensus` their labels. SciPy's sparse rows
 are there already. Tables that depend on sizes alone, and a seed's random numbers, are made there.
 
 `python docs/support.py` prints this page, and the tests check each entry.
@@ -37,6 +39,7 @@ print("""
 results of searches. `hbos` and the divergences cannot be traced with a rule for
 their bins that reads the values.
 A fitted estimator's
-`predict`, `predict_proba`, `transform` and `score` work under `jit`.
+`predict`, `predict_proba`, `transform`, `score`, `outlier_scores` and `assignment_confidence` work
+under `jit`, except those of `KPrototypes`.
 On CuPy, the references over ranks and bins use a kernel for their searches.
 `dominant_frequencies` has its kernel for `k=1`, no taper and windows of up to 16,384 samples.""")

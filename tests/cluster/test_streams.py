@@ -129,6 +129,11 @@ def test_defaults_find_clusters(kind, make):
     assert np.median(scores) > 0.958
 
 
+def test_a_heavy_least_weight_keeps_clusters_apart():
+    x, truth = blobs(50_000, 5, 4)
+    assert adjusted_rand(truth, DenStream(mu=3000).fit_predict(x)) > 0.95
+
+
 @each_model
 def test_units_offsets_and_containers_do_not_matter(kind):
     labels = kind().fit_predict(X)
@@ -300,6 +305,11 @@ def test_late_rows_and_bad_times():
     for t, message in ([7, 3], "go back"), ([7, np.nan], "finite"), ([7], "one for each"):
         with pytest.raises(ValueError, match=message):
             window.partial_fit([[1], [2]], t)
+    assert (
+        WindowStream().partial_fit(np.ones((9, 2)), 0).close_frame().cluster_window(0, 1, 2) is None
+    )
+    with pytest.raises(ValueError, match="too many frames"):
+        WindowStream(1e-320).partial_fit(X, TIMES)
     with pytest.raises(ValueError, match="t0 must not exceed"):
         window.window_moments(2, 1)
     with pytest.raises(ValueError, match="frame_width"):

@@ -62,6 +62,8 @@ def load_state(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any],
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, range):
+        return list(value)
     if not hasattr(value, "tolist"):
         raise TypeError(f"A parameter of type {type(value).__name__} cannot be saved.")
     return value.tolist()

@@ -27,7 +27,7 @@ class SharedSummaries:
             nonlocal spared
             settings = settings._replace(rules=self.rules or settings.rules)
             given = sorted(SHAPE_LEAVES - {"seed"})
-            key = settings.rules, settings.unit, *(settings.given[name] for name in given)
+            key = settings.rules, settings.head.domain, *(settings.given[name] for name in given)
             if found := self.known.get(key):
                 stream, spared = found
                 return stream

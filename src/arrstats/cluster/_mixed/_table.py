@@ -105,7 +105,7 @@ def _as_numbers(column: Any, j: int) -> Array:
     values, missing = as_host_labels(column, "X")
     if values.dtype.kind in "cmM":
         raise ValueError(
-            f"Complex data not supported, nor times. Column {j} has dtype {values.dtype}."
+            f"Complex data not supported, nor dates: column {j} has dtype {values.dtype}."
         )
     numbers = np.full(len(values), np.nan)
     try:

@@ -104,7 +104,7 @@ class Readable(Clusterer):
         )
 
     def find_near_duplicates(self, X: ArrayLike, radius: float) -> list[Array]:
-        """Groups of two or more rows within twice `radius` of a leaf no wider than `radius`."""
+        """Groups of two or more rows within twice `radius` of one leaf that is no wider."""
         radius, rows = as_real(radius, "radius", 0), self._plain_rows(X)
         return [beside(g, rows.x) for g in tight_groups(rows, self._fitted().leaves(), radius)]
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from arrstats._core._checks import as_integer, as_positive
+from arrstats._core._checks import as_integer, as_positive, as_real
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats.cluster._estimator import Clusterer
 from arrstats.cluster._heads._by_leaf import LeafLabels, from_labels
@@ -134,7 +134,7 @@ class DensityStream(Clusterer, Streaming):
     def _begin(self, given: dict[str, Any], p: int) -> None:
         for name in self._RADIUS, "decay":
             if given[name] is not None:
-                as_positive(given[name], name)
+                as_real(as_positive(given[name], name), name, 0, 1e150)
         _, name, least = self._checked(given)
         if given["decay"] is not None and (total := total_weight(given["decay"])) <= max(
             least, 1 + 1e-9

@@ -89,7 +89,8 @@ class DenStream(DensityStream):
     ----------
     eps : float, optional
         The greatest root mean square radius of a micro-cluster. Those within twice this are linked,
-        and a row that is farther from all is noise. By default it suits the first 1,000 rows.
+        and a row that is farther from all is noise. By default it suits the first 1,000 rows, and
+        so does that factor, which `reach_` includes.
     decay : float, optional
         Each row multiplies all earlier weight by ``2 ** -decay``. By default the stream weighs
         1,000 or more, as much as `eps` needs.

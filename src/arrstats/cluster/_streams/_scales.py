@@ -10,7 +10,7 @@ from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._pair_reductions import nearest
 
 FIRST_ROWS = 1000
-_COVERED, _MOST_WEIGHT = 0.75, 100_000
+_COVERED, _MOST_WEIGHT, _FEW_ROWS = 0.75, 100_000, 50
 
 
 def total_weight(decay: float) -> float:
@@ -32,7 +32,9 @@ def neighbourhood(x: Array, decay: float, dense: float) -> tuple[float, float]:
 
     The radius is 0 if all rows are equal. The dimension is Levina and Bickel's (2004).
     """
-    k = min(math.ceil(dense * max(len(x) / total_weight(decay), 1)) + 1, len(x))
+    # A stream may end long before it has its full weight, so a small `dense` counts in rows.
+    rows = max(dense * len(x) / total_weight(decay), min(dense, _FEW_ROWS))
+    k = min(math.ceil(rows) + 1, len(x))
     squares = nearest((x,), SQEUCLIDEAN, x.dtype, k)[0]
     square, apart = np.quantile(squares[:, -1], _COVERED), squares[:, :-1] > 0
     if square == 0 and len(distinct := np.unique(x, axis=0)) > 1:  # repeated values stay apart

@@ -138,6 +138,8 @@ class WindowStream(Streaming):
         centres, costs, labels = plain_kmeans(leaves, k, self._rules.seed, max_iter)
         inertia = float(costs @ leaves.weights) + sum(f.scatter for f in frames)
         sizes = np.bincount(labels, leaves.weights, k)
+        if not sizes.all():  # copies of a row are one leaf
+            return None
         return beside(self._origin + centres, self._like), beside(sizes, self._like), inertia
 
     def _begin(self, given: dict[str, Any], p: int) -> None:
@@ -160,6 +162,8 @@ class WindowStream(Streaming):
 
     def _add(self, rows: Array, times: Array, weights: Array) -> None:
         start = float(times[0]) if self._zero is None else self._zero
+        if float(abs(times - start).max()) > 2.0**53 * self._given["frame_width"]:
+            raise ValueError("t spans too many frames to count. Raise frame_width.")
         own = np.floor((times - start) / self._given["frame_width"])
         numbers = np.maximum(np.maximum.accumulate(own), self._number)
         if (late := own < numbers - 1).any():
