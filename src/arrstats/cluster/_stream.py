@@ -65,6 +65,7 @@ class Stream:
     """Its logarithm, since the summary was last faded."""
     room: int = 0
     """The size of the next batch, once known."""
+    most_waiting: int = _WAITING_ROWS
 
     def add(self, x: Array, weights: Array | None, fading: float) -> None:
         """Fade all that came before, and take a chunk. If this fails, nothing has changed."""
@@ -123,7 +124,7 @@ class Stream:
         return self._joined(self.chunks, self.fading)
 
     def _size(self, s: Summary, seen: int) -> int:
-        largest = min(_WAITING_ROWS, _WAITING_VALUES // s.origin.shape[0])
+        largest = min(self.most_waiting, _WAITING_VALUES // s.origin.shape[0])
         return next_batch(s, seen, self.rules, self.capacity, largest)
 
     def _faded(self, fading: float) -> Summary:

@@ -10,6 +10,7 @@ from arrstats._core._memory import check_fits
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike, Arrays
 from arrstats._primitives._distances import squares_between
+from arrstats._primitives._loops import map_range
 from arrstats.cluster._heads._covariances import as_diagonal
 from arrstats.cluster._input import from_anywhere
 from arrstats.cluster._summary import Summary
@@ -45,7 +46,8 @@ def mixture_w2(
     if roots_a.ndim == roots_b.ndim == 2:
         return _transported(first, np.hstack([a, roots_a]), second, np.hstack([b, roots_b]))
     roots_a, roots_b = (r if r.ndim == 3 else as_diagonal(r) for r in (roots_a, roots_b))
-    return _transported(first, a, second, b, np.stack([_bures(r, roots_b) for r in roots_a]))
+    shapes = map_range((a,), lambda i: _bures(roots_a[i, None], roots_b), len(a), roots_b.size)
+    return _transported(first, a, second, b, shapes)
 
 
 def between_summaries(a: Summary, b: Summary) -> float:
@@ -64,13 +66,14 @@ def _transported(first: Array, a: Array, second: Array, b: Array, extra: Array =
     costs = squares_between(a, b) + extra
     unit = costs.max() or 1.0  # the solver's tolerances are absolute
     shares = (weights / weights.sum() for weights in (first, second))
-    return math.sqrt(unit * max(ot.emd2(*shares, costs / unit, numItermax=2**31 - 1), 0.0))
+    plan = ot.emd(*shares, costs / unit, 2**31 - 1, center_dual=False, check_marginals=False)
+    return math.sqrt(np.vdot(plan, costs))
 
 
 def _bures(root: Array, others: Array) -> Array:
     """As the gap between roots once rotated onto each other, in which nothing cancels."""
     left, _, right = np.linalg.svd(others @ root)
-    return ((root - others @ left @ right) ** 2).sum(axis=(1, 2))
+    return ((root - others @ left @ right) ** 2).sum(axis=(-2, -1))
 
 
 def _mixture(weights: ArrayLike, means: ArrayLike, covariances: ArrayLike, side: str) -> Arrays:

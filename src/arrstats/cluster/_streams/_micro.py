@@ -81,11 +81,15 @@ class Micros(NamedTuple):
 def measure_row(x: Array, i: int, centres: Array, count: int, squares: Array) -> None:
     p = x.shape[1]
     if p >= _WIDE:
-        for m in range(count):
-            total = 0.0
+        for m in range(0, count, 4):  # four sums hide each other's latency
+            b, c, d = min(m + 1, count - 1), min(m + 2, count - 1), min(m + 3, count - 1)
+            of_m = of_b = of_c = of_d = 0.0
             for j in range(p):
-                total += (x[i, j] - centres[m, j]) ** 2
-            squares[m] = total
+                of_m += (x[i, j] - centres[m, j]) ** 2
+                of_b += (x[i, j] - centres[b, j]) ** 2
+                of_c += (x[i, j] - centres[c, j]) ** 2
+                of_d += (x[i, j] - centres[d, j]) ** 2
+            squares[m], squares[b], squares[c], squares[d] = of_m, of_b, of_c, of_d
         return
     for m in range(count):
         squares[m] = 0.0

@@ -24,7 +24,8 @@ from arrstats.cluster._streams._base import Streaming
 from arrstats.cluster._streams._frames import Frame, GrowingFrame, moments_of
 from arrstats.cluster._summary import as_leaves, blank
 
-_GROWING = "open", "oldest"
+# The most rows that wait in each growing frame. The oldest gains only leaves, and so slowly.
+_GROWING = {"open": 1 << 16, "oldest": 1 << 12}
 
 
 class WindowStream(Streaming):
@@ -99,7 +100,7 @@ class WindowStream(Streaming):
             self._frames.append(self._open.frame())
             self._open = None
         while self.n_frames_ > self._given["capacity"]:
-            oldest = self._oldest or self._growing()
+            oldest = self._oldest or self._growing("oldest")
             oldest.add(*self._frames[0][:5])
             self._oldest, self._frames = oldest, self._frames[1:]
         return self
@@ -157,8 +158,8 @@ class WindowStream(Streaming):
         self._zero, self._number = None, 0.0
         self._frames, self._open, self._oldest = [], None, None
 
-    def _growing(self) -> GrowingFrame:
-        return GrowingFrame(replace(self._empty, chunks=[]))
+    def _growing(self, name: str) -> GrowingFrame:
+        return GrowingFrame(replace(self._empty, chunks=[], most_waiting=_GROWING[name]))
 
     def _add(self, rows: Array, times: Array, weights: Array) -> None:
         start = float(times[0]) if self._zero is None else self._zero
@@ -177,7 +178,7 @@ class WindowStream(Streaming):
         for a, b in itertools.pairwise([0, *cuts.tolist(), len(rows)]):
             if numbers[a] > self._number:
                 self.close_frame()
-            growing, span = self._open or self._growing(), times[a:b]
+            growing, span = self._open or self._growing("open"), times[a:b]
             points = rows[a:b] - self._origin
             growing.add(float(span.min()), float(span.max()), points, weights[a:b].copy(), 0.0)
             self._open, self._number = growing, float(numbers[a])
@@ -229,6 +230,7 @@ class WindowStream(Streaming):
             if own["origin"].shape != (p,):
                 raise ValueError("its frames have the wrong shape")
             stream = restored_stream(facts[name], own, "spherical", self._rules, self._budget)
+            stream.most_waiting = _GROWING[name]
             setattr(self, f"_{name}", GrowingFrame(stream, *facts[name]["frame"]))
 
 
