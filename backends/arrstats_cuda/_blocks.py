@@ -5,7 +5,7 @@ outputs of each. Neighbouring threads thus touch neighbouring memory in either m
 """
 
 from math import nan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from arrstats._core._types import Array, Shape
 from arrstats_cuda._casts import float32, int32, int64, uint32, uint64
@@ -15,11 +15,11 @@ THREADS = 128
 SHARED_BYTES = 48 * 1024  # what every device gives a block
 _SIDE_BY_SIDE = 8  # float32 series that fill a sector of memory
 
-Layout: TypeAlias = tuple[int, int, int, int]
+type Layout = tuple[int, int, int, int]
 """The number of series, their length, their stride, and how many groups of `width` they form."""
-Line: TypeAlias = tuple[int, int, int]
+type Line = tuple[int, int, int]
 """A series in the flat array: its first index, stride and length."""
-Stretch: TypeAlias = tuple[int, int, int, int, int]
+type Stretch = tuple[int, int, int, int, int]
 """A thread's share of part of a series: first index, step, valid range, and samples per turn."""
 
 

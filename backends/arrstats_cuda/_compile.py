@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -15,7 +15,6 @@ from arrstats_numba._compile import cached, name_for_cache
 
 __all__ = ["compile_kernel", "cuda", "inlined", "register_formulas", "type_of"]
 
-F = TypeVar("F", bound=Callable[..., Any])
 
 _MOST_REGISTERS = 128  # with more, a block of 512 threads could not start
 _OWN_DIGEST = digest_of(*Path(__file__).parent.glob("*.py"))
@@ -30,7 +29,7 @@ if not numba.config.ENABLE_CUDASIM and not hasattr(np, "row_stack"):
         del vars(np)["row_stack"]
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function."""
     if numba.config.ENABLE_CUDASIM:
         return function

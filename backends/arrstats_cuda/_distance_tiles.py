@@ -3,7 +3,7 @@
 Its rows are ``slot + i * slots`` of the tile, and its columns ``column + j * width``.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from arrstats._core._types import Array
 from arrstats._primitives._formulas import Values
@@ -21,7 +21,7 @@ TALLEST, WIDEST = _SLOTS * ROWS, THREADS // _SLOTS * _MOST_COLUMNS
 STAGED = (TALLEST + WIDEST) * _STRIDE
 """The elements of shared memory that `sum_tile` needs."""
 
-Run: TypeAlias = tuple[Array, Any, int, int]
+type Run = tuple[Array, Any, int, int]
 """Some rows: their table, an order or None, and where they start and end in that."""
 
 

@@ -1,13 +1,13 @@
 """Cut an ``(outer, n, inner)`` array into boxes, one for each part of a kernel's work."""
 
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 from arrstats._core._types import Shape
 from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES
 
-Triple: TypeAlias = tuple[int, int, int]
+type Triple = tuple[int, int, int]
 
 # In nanoseconds of estimated work. Waking a thread and then being woken by it takes about 60,000.
 _WORTH_SHARING = 110_000

@@ -4,26 +4,24 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.extending import register_jitable
 
 from arrstats._primitives._formulas import DIGEST, FORMULAS, digest_of
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _OWN_DIGEST = digest_of(*Path(__file__).parent.glob("*.py"))
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _known_formulas: set[Callable[..., Any]] = set()
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Let kernels call this function. It counts no references, so it makes and returns no array."""
     return register_jitable(_nrt=False, **_OPTIONS)(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A `helper` for inner loops."""
     return register_jitable(_nrt=False, forceinline=True, **_OPTIONS)(function)
 

@@ -8,7 +8,7 @@ change a result.
 
 import functools
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -18,7 +18,7 @@ from arrstats._core._types import Arrays, DType, Shape
 from arrstats_numba._compile import compile_kernel, inlined
 from arrstats_numba._pool import run_parts
 
-Spec: TypeAlias = tuple[Shape, DType]
+type Spec = tuple[Shape, DType]
 STAGE_BITS = 32
 
 
@@ -44,7 +44,7 @@ class Launch(NamedTuple):
     workspace: tuple[Spec, ...]
 
 
-Planner: TypeAlias = Callable[..., Plan]
+type Planner = Callable[..., Plan]
 PLANNERS: dict[Primitive, Planner] = {}
 BATCHED: set[Primitive] = set()
 

@@ -6,7 +6,7 @@ An evaluator is called as ``evaluate(formula, largest, x, y, room, binning)``, w
 
 from collections.abc import Callable
 from math import inf, nan
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._sorting import bisect
 from arrstats_numba._steps import CHUNK, fold_merged, split_at
 
-Sample: TypeAlias = tuple[Array, int, int]
+type Sample = tuple[Array, int, int]
 ROOM_ROWS = 6  # for a merge, and for the mirrored half of a sample
 
 

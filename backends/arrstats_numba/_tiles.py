@@ -5,7 +5,7 @@ order nor the ends of a series: samples beyond those are NaN.
 """
 
 from math import nan
-from typing import Any, TypeAlias
+from typing import Any
 
 from arrstats._core._types import Array
 from arrstats_numba._boxes import Triple
@@ -15,7 +15,7 @@ from arrstats_numba._lanes import LANES, load, load_fields, move, store, transpo
 # The rows of a `runs` array: where each lane's run starts in the flat array, and in time.
 PLACE, TIME = 0, 1
 
-Indices: TypeAlias = tuple[int, ...]
+type Indices = tuple[int, ...]
 
 
 @helper

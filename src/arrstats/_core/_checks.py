@@ -4,9 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from numbers import Real
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 def as_integer(value: Any, name: str, minimum: int, cure: str = "") -> int:
@@ -68,7 +66,7 @@ def check_flag(value: Any, name: str) -> None:
         raise TypeError(f"{name} must be True or False, got {value!r}.")
 
 
-def one_or_many(value: Any, name: str, check: Callable[[Any], T]) -> T | tuple[T, ...]:
+def one_or_many[T](value: Any, name: str, check: Callable[[Any], T]) -> T | tuple[T, ...]:
     """Check a single value, or each value of a sequence, which becomes a tuple."""
     if type(value) is float or type(value) is int:
         return check(value)

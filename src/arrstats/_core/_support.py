@@ -1,11 +1,9 @@
 """What each public function supports. The conformance tests and the docs' table read this."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from arrstats._core._dispatch import Primitive
-
-F = TypeVar("F", bound=Callable[..., object])
 
 
 class Support(NamedTuple):
@@ -17,7 +15,9 @@ class Support(NamedTuple):
 DECLARED: dict[Callable[..., object], Support] = {}
 
 
-def supports(*, kernel: Primitive | None, jit: bool = True, grad: bool = True) -> Callable[[F], F]:
+def supports[F: Callable[..., object]](
+    *, kernel: Primitive | None, jit: bool = True, grad: bool = True
+) -> Callable[[F], F]:
     """Declare a public function's routes and transformations.
 
     `kernel` is the primitive that does its work, if there is one. `jit` includes `vmap`.

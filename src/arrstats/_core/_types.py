@@ -1,10 +1,10 @@
 """Type names shared by the library. Array libraries have no common static type."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Array: TypeAlias = Any
-ArrayLike: TypeAlias = Any
-Arrays: TypeAlias = tuple[Array, ...]
-DType: TypeAlias = Any
-Namespace: TypeAlias = Any
-Shape: TypeAlias = tuple[int, ...]
+type Array = Any
+type ArrayLike = Any
+type Arrays = tuple[Array, ...]
+type DType = Any
+type Namespace = Any
+type Shape = tuple[int, ...]

@@ -1,12 +1,11 @@
 """The `window`, `min_count` and `rate` arguments."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from arrstats._core._checks import as_integer, as_positive, as_real, one_or_many
 
-WindowLike: TypeAlias = float | Sequence[float]
-Sizes: TypeAlias = int | tuple[int, ...]
+type WindowLike = float | Sequence[float]
+type Sizes = int | tuple[int, ...]
 
 
 def as_sizes(window: WindowLike, rate: float | None) -> Sizes:

@@ -14,13 +14,13 @@ from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 from arrstats._primitives._codes import group_codes
 from arrstats._primitives._formulas._order import sortable
 from arrstats._primitives._groups import tabulate
-from arrstats._primitives._samples import Counts, T, as_rows, check_nan_policy, over_arrays
+from arrstats._primitives._samples import Counts, as_rows, check_nan_policy, over_arrays
 from arrstats._primitives._sorting import search_rows, sorted_samples
 
 FEW_CATEGORIES = 64  # among which unused ones cost little
 
 
-def over_labels(
+def over_labels[T](
     compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,

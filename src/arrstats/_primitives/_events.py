@@ -12,7 +12,7 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType
 from arrstats._primitives._formulas._events import FIELDS, event_kinds, is_other
 from arrstats._primitives._loops import staged
-from arrstats._primitives._samples import T, fields_of, over_arrays, over_samples
+from arrstats._primitives._samples import fields_of, over_arrays, over_samples
 
 
 def check_events(x: Array, name: str) -> None:
@@ -21,7 +21,7 @@ def check_events(x: Array, name: str) -> None:
         raise ValueError(f"{name} must hold only 0, 1 and gaps, got {float(x[others][0])}.")
 
 
-def over_events(
+def over_events[T](
     compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,

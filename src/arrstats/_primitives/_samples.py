@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import nan, prod
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from array_api_compat import device
@@ -13,7 +13,6 @@ from arrstats._core._libraries import is_traced, namespace
 from arrstats._core._types import Array, ArrayLike, Arrays, DType, Shape
 from arrstats._primitives._loops import staged
 
-T = TypeVar("T")
 Counts = tuple[int, ...]
 
 
@@ -25,7 +24,7 @@ def as_groups(samples: Sequence[ArrayLike]) -> dict[str, ArrayLike]:
     return {f"sample {k}": x for k, x in enumerate(samples, 1)}
 
 
-def over_samples(
+def over_samples[T](
     compute: Callable[..., T],
     named: dict[str, ArrayLike],
     axis: int,
@@ -57,7 +56,7 @@ def over_samples(
     )
 
 
-def over_arrays(
+def over_arrays[T](
     compute: Callable[..., T],
     named: dict[str, Array],
     axis: int,

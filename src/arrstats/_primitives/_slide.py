@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any, TypeVar
+from typing import Any
 
 import array_api_extra as xpx
 from array_api_compat import device
@@ -17,7 +17,6 @@ from arrstats._primitives._formulas._summary import Reduction
 from arrstats._primitives._loops import staged
 from arrstats._primitives._window_reduce import window_reduce
 
-T = TypeVar("T")
 Compute = Callable[..., Array]
 
 
@@ -50,7 +49,7 @@ def reduced(
     return window_reduce(series, min(window, series[0].shape[1]), min_count, reduction, parameters)
 
 
-def stacked(
+def stacked[T](
     function: Callable[[T], Array], values: Sequence[T], shape: Shape, like: Array
 ) -> Array:
     """Put each ``function(value)``, of the given shape, on a new last axis."""

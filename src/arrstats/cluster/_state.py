@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +28,6 @@ from arrstats.cluster._settings import Settings, as_settings
 from arrstats.cluster._sparse_leaves import SparseStream, insert_sparse, sparse_blank
 from arrstats.cluster._stream import Stream
 from arrstats.cluster._summary import Summary, as_rows, blank, compacted
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -106,7 +104,7 @@ class State:
     def clusters(self) -> Clusters:
         return self.derived(State._clusters)
 
-    def derived(self, function: Callable[["State"], T]) -> T:
+    def derived[T](self, function: Callable[["State"], T]) -> T:
         """Of the leaves and the model, and kept until they change."""
         fit = self.fit()
         if self._derived is None or self._derived[0] is not fit:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from math import inf, nan
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from array_api_compat import device
@@ -33,7 +33,7 @@ from arrstats._primitives._sorted_statistics import (
 from arrstats._primitives._sorting import histogram, sorted_samples
 from arrstats._primitives._special import constant
 
-Bins: TypeAlias = ArrayLike
+type Bins = ArrayLike
 _BINNINGS = "auto", "pooled", "quantile", "width", "category", None
 _MOST_BINS = 1 << 24
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from math import inf, nan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from arrstats._primitives._formulas._metrics import share
 from arrstats._primitives._groups import each_group
 from arrstats._primitives._loops import staged
 
-Scorer: TypeAlias = Callable[..., Array]
+type Scorer = Callable[..., Array]
 """``scorer(rows, *options)`` gives wide scores. Rows of NaN may follow the real ones."""
 
 

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from math import nan
-from typing import Any, TypeAlias
+from typing import Any
 
 from arrstats._core._arrays import as_floating
 from arrstats._core._checks import as_axis, as_integer, as_real, check_choice
@@ -16,8 +16,8 @@ from arrstats.timeseries._correlation import autocorrelations, overlap_correlati
 from arrstats.timeseries._information import first_minimum, information_delay
 from arrstats.timeseries._series import Series, first_true, over_series
 
-Delay: TypeAlias = int | str
-Window: TypeAlias = float | Sequence[Any]
+type Delay = int | str
+type Window = float | Sequence[Any]
 _RULES = "ac", "ac1e", "mi", "mi-gaussian"
 
 

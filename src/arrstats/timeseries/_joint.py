@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import nan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from arrstats.timeseries._neighbours import USUAL_ATOL, USUAL_MOST, USUAL_RTOL, 
 from arrstats.timeseries._series import Series, as_series, coordinates, first_true, over_series
 from arrstats.timeseries._significance import SurrogateResult, ranked, with_surrogates
 
-Dimension: TypeAlias = int | str | Sequence[Any]
+type Dimension = int | str | Sequence[Any]
 # The names are hctsa's. Each has the alternative of its test.
 _MEASURES = {"mardiaSkew": "greater", "mardiaKurt": "two-sided", "mahalKSstat": "greater"}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from math import inf, nan
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from array_api_compat import device
@@ -79,7 +79,7 @@ class Partition:
         return xp.where(codes[:, None] < 0, 0.0, rows), codes, own
 
 
-Index: TypeAlias = Callable[..., Array]
+type Index = Callable[..., Array]
 """``index(partition, *options)``."""
 
 

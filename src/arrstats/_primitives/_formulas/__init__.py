@@ -8,16 +8,15 @@ the unused side would still reach a gradient.
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
-Value: TypeAlias = Any
-Values: TypeAlias = tuple[Value, ...]
-F = TypeVar("F", bound=Callable[..., Any])
+type Value = Any
+type Values = tuple[Value, ...]
 
 FORMULAS: list[Callable[..., Any]] = []
 
 
-def formula(function: F) -> F:
+def formula[F: Callable[..., Any]](function: F) -> F:
     """Let kernels inline this function."""
     FORMULAS.append(function)
     return function

@@ -6,14 +6,14 @@ kind of window. All of them sort gaps last, as infinity, and clamp `k` to the wi
 
 from collections.abc import Callable
 from math import inf
-from typing import Any, TypeAlias
+from typing import Any
 
 from arrstats._core._types import Namespace
 from arrstats._primitives._formulas import Value, Values, formula
 from arrstats._primitives._formulas._guards import greatest, least
 
-Kth: TypeAlias = Callable[[Any, Value], Value]
-OrderStatistic: TypeAlias = Callable[[Namespace, Kth, Any, Value, Values], Value]
+type Kth = Callable[[Any, Value], Value]
+type OrderStatistic = Callable[[Namespace, Kth, Any, Value, Values], Value]
 
 
 @formula

@@ -6,7 +6,7 @@ of `data`. It may do so in separate states, and then adds those up.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from arrstats._core._types import Namespace
 from arrstats._primitives._formulas import Value, Values, formula
@@ -14,7 +14,7 @@ from arrstats._primitives._formulas._guards import greatest, root, unless_too_sm
 from arrstats._primitives._formulas._order import Kth
 from arrstats._primitives._formulas._outliers import from_median, split_median
 
-Fold: TypeAlias = Callable[[Any, Values, Any, Values], Values]
+type Fold = Callable[[Any, Values, Any, Values], Values]
 
 
 @dataclass(frozen=True, eq=False)
