@@ -7,6 +7,7 @@ import os
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 import hypothesis
+import hypothesis.strategies
 import jax
 import pytest
 
@@ -46,6 +47,15 @@ def pytest_collection_modifyitems(config, items):
         dropped |= set(filter(is_thorough, items))
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
+
+
+@hypothesis.given(hypothesis.strategies.none())
+def _start_hypothesis(_):
+    """Its first run looks for its generator's referrers, which frozen objects would hide."""
+
+
+def pytest_collection_finish():
+    _start_hypothesis()
 
 
 def pytest_runtest_teardown():

@@ -194,8 +194,9 @@ def test_summaries_under_vmap():
 
 @pytest.mark.parametrize("function", [f for f in OF_CLUSTER if not DECLARED[f].jit])
 def test_what_cannot_be_traced_says_so(function):
+    others = {cluster.gap_statistic: 0, cluster.estimate_threshold: 0, cluster.mixture_w2: 5}
     with pytest.raises(TypeError, match="cannot be traced"):
-        jax.jit(lambda x: function(x, 2))(np.arange(4.0)[:, None])
+        jax.jit(lambda x: function(x, *[2] * others.get(function, 1)))(np.arange(4.0)[:, None])
 
 
 def test_policies_cannot_be_traced():

@@ -280,8 +280,9 @@ def test_a_mixture_does_not_stay_in_a_local_optimum_of_k_means():
     assert adjusted_rand(truth, cluster.fit_predict(x, 12, seed=2)) > desired - 0.02
 
 
-@pytest.mark.parametrize("method", ["spectral", "mfa"])
-def test_a_spike_leaves_probabilities_that_follow_the_labels(method):
-    x = np.r_[blobs(600, 4, 3)[0], [[1e12] * 4]]
+@pytest.mark.parametrize("method", ["spectral", "mfa", "mppca"])
+@pytest.mark.parametrize("spike", [1e12, 1e15, 1e30])
+def test_a_spike_leaves_probabilities_that_follow_the_labels(method, spike):
+    x = np.r_[blobs(600, 4, 3)[0], [[spike] * 4]]
     model = Betula(3, method=method, max_leaves=100).fit(x)
     assert_array_equal(model.predict_proba(x).argmax(axis=1), model.labels_)

@@ -4,6 +4,7 @@ from typing import Any
 
 from arrstats._core._arrays import as_wide
 from arrstats._core._checks import check_flag
+from arrstats._core._libraries import is_traced
 from arrstats._core._support import supports
 from arrstats._core._types import Array, ArrayLike
 from arrstats._primitives._routing import route_rows
@@ -82,7 +83,8 @@ def estimate_threshold(
     >>> round(estimate.threshold, 1), estimate.assumptions
     (1.4, [])
     """
-    x = as_matrix(X)
+    if is_traced(x := as_matrix(X)):
+        raise TypeError("estimate_threshold cannot be traced, as it runs on the host.")
     weights = as_weights(None, x, usable_rows(x, "raise"))
     rows = all_rows(x, weights, as_wide(x[0, :]))
     return estimate_for(rows, k_max=k_max, n_refs=n_refs, sample_size=sample_size, seed=seed)

@@ -99,9 +99,10 @@ class FactorMixture(_Factors, Mixture):
         products = sums[2] / sizes[..., None, None] + probes * self.floor
         products = products - matrix_product((probes, shifts[..., None])) * shifts[..., None, :]
         values, vectors = xp.linalg.eigh(matrix_product((products, probes.mT)))
-        values = xp.maximum(
-            values, 16 * xp.finfo(sizes.dtype).eps * xp.sum(values, axis=-1, keepdims=True)
-        )
+        # After a far shift, rounding can leave no value positive, though the floor bounds them all.
+        rounding = 16 * xp.finfo(sizes.dtype).eps * xp.sum(xp.abs(values), axis=-1, keepdims=True)
+        least = xp.min(self.floor / self.noise, axis=-1, keepdims=True)
+        values = xp.maximum(values, xp.maximum(rounding, least))
         factor = matrix_product((vectors.mT, products / scales)) / xp.sqrt(values)[..., None]
         _, lengths, directions = xp.linalg.svd(factor, full_matrices=False)
         level = xp.ones_like(sizes)[..., None]
