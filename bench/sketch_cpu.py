@@ -2,9 +2,9 @@
 
 import itertools
 from functools import partial
+from importlib.util import find_spec
 
 import betula_cluster
-import datasketches
 import numpy as np
 
 from arrstats import sketch
@@ -45,7 +45,9 @@ def run(pattern, seed):
         )
         ours = partial(fed, getattr(sketch, name), chunks, method)
         peers = {"betula": partial(fed, getattr(betula_cluster, name), chunks, method)}
-        if by_rank:
+        if by_rank and find_spec("datasketches"):
+            import datasketches
+
             peers["datasketches"] = partial(fed, datasketches.kll_doubles_sketch, chunks, "update")
         theirs, peer = min((best_time(call), peer) for peer, call in peers.items())
         errors = [error(call(), np.sort(x), by_rank) for call in (ours, peers[peer])]
