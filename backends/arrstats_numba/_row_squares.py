@@ -5,12 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from arrstats._core._types import Array, Arrays, DType, Shape
+from arrstats._primitives._formulas import Values
+from arrstats._primitives._formulas._metrics import SQEUCLIDEAN
 from arrstats._primitives._routing import row_squares
+from arrstats_numba import _xp as xp
 from arrstats_numba._boxes import cut
-from arrstats_numba._compile import helper
+from arrstats_numba._compile import helper, inlined
 from arrstats_numba._lanes import LANES, element, empty_rows, load, put, store, widen
 from arrstats_numba._launch import Plan, cpu_kernel
 from arrstats_numba._row_lanes import prefetch_row, stage_rows
+
+_add_square = SQEUCLIDEAN.add
 
 
 @cpu_kernel(row_squares, batched=False)
@@ -41,6 +46,14 @@ def build(weighted: bool) -> Callable[..., None]:
     return measure_rows
 
 
+@inlined
+def _add(
+    sums: Values, own: Array, points: Array, weights: Array, weighted: bool, at: int
+) -> Values:
+    weight = element(weights, at) if weighted else 1.0
+    return _add_square(xp, sums, own, widen(element(points, at)), weight)
+
+
 @helper
 def _measure(
     arrays: Arrays, weights: Array, weighted: bool, start: int, stop: int, room: Arrays, out: Array
@@ -54,14 +67,13 @@ def _measure(
         stage_rows(x, places, origin, spare, panel, 0)
         for j in range(0, m, 2):
             a, b = j * p, min(j + 1, m - 1) * p
-            of_a = of_b = widen(0.0)
+            of_a = of_b = widen((0.0,))
             for k in range(p):
                 own = load(panel, k * LANES)
-                to_a, to_b = own - element(points, a + k), own - element(points, b + k)
-                of_a = of_a + to_a * to_a * (element(weights, a + k) if weighted else 1.0)
-                of_b = of_b + to_b * to_b * (element(weights, b + k) if weighted else 1.0)
-            store(panel, p * LANES, of_a)
-            store(panel, (p + 1) * LANES, of_b)
+                of_a = _add(of_a, own, points, weights, weighted, a + k)
+                of_b = _add(of_b, own, points, weights, weighted, b + k)
+            store(panel, p * LANES, of_a[0])
+            store(panel, (p + 1) * LANES, of_b[0])
             for side in range(min(2, m - j)):
                 for lane in range(min(LANES, stop - first)):
                     put(
