@@ -24,11 +24,13 @@ def fed(make, chunks, query):
 def compared(name, group, call, truth=None):
     """`call` takes either library. With `truth` it gives labels."""
     ours, theirs = partial(call, cluster), partial(call, betula_cluster)
+    agrees = True
     if truth is not None:
         scores = [adjusted_rand(truth, labels()) for labels in (ours, theirs)]
         name = f"{name}, ARI {scores[0]:.2f} to {scores[1]:.2f}"
+        agrees = scores[0] > scores[1] - 0.02
     seconds = best_time(theirs)
-    return Row(name, group, best_time(ours), "betula", seconds, seconds / 2)
+    return Row(name, group, best_time(ours), "betula", seconds, seconds / 2, agrees)
 
 
 def density_rows(pattern, seed):
